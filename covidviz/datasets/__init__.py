@@ -1,0 +1,1 @@
+"""Labelled scans from a manifest or from class folders."""

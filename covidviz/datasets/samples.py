@@ -1,0 +1,53 @@
+"""One labelled scan on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+
+from covidviz.errors import CovidvizError
+from covidviz.scans.framing import SQUARE_SIZE, content_box, resize, to_square
+from covidviz.scans.loader import load_scan
+from covidviz.scans.scan import Grey, Mask, Scan
+
+Split = Literal["train", "val", "test", "external"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    label: str
+    source: str
+    patient: str  # the path, where none is given
+    split: Split | None = None
+    lung_mask: Path | None = None
+    lesion_mask: Path | None = None
+    lungs_only: bool = False  # already masked and cropped, so the lung finder must not be used
+
+    @property
+    def has_patient_id(self) -> bool:
+        return self.patient != str(self.path)
+
+    def scan(self) -> Scan:
+        return self._read(self.path)
+
+    def square(self) -> Grey:
+        return to_square(self.scan().pixels)
+
+    def mask(self, path: Path | None) -> Mask:
+        """One of the sample's masks, framed as its square is. No file means an empty mask."""
+        if path is None:
+            return np.zeros((SQUARE_SIZE, SQUARE_SIZE), bool)
+        pixels, drawn = self.scan().pixels, self._read(path).pixels
+        marked = (drawn > drawn.max() / 2).astype(np.uint8) * np.uint8(255)
+        height, width = pixels.shape
+        return to_square(resize(marked, width, height), content_box(pixels)) > 127
+
+    @staticmethod
+    def _read(path: Path) -> Scan:
+        try:
+            return load_scan(path)
+        except CovidvizError as error:
+            raise CovidvizError(f"{path}: {error}") from error

@@ -1,0 +1,76 @@
+"""Datasets kept under COVIDVIZ_HOME: uploaded ones and the phantom sets."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from covidviz import settings
+from covidviz.datasets.manifest import parse_split
+from covidviz.errors import CovidvizError
+from covidviz.progress import track
+from covidviz.scans.files import File, is_clutter, reading, zip_members
+from covidviz.storage import new_folder
+
+MAX_ZIP_BYTES = 2 * 10**9
+_MARKER = ".dataset.json"
+
+
+def stored_folder() -> Path:
+    return settings.home() / "datasets"
+
+
+def stored_datasets() -> list[Path]:
+    return sorted(marker.parent for marker in stored_folder().glob(f"*/{_MARKER}"))
+
+
+def mark_as_dataset(folder: Path) -> None:
+    (folder / _MARKER).write_text(json.dumps({"format_version": 1}))
+
+
+def store_zip(archive: File) -> Path:
+    members = [replace(x, name=x.name[len(archive.name) + 1 :]) for x in zip_members(archive)]
+    return store_files(PurePosixPath(archive.name).stem, members)
+
+
+def store_files(name: str, files: Sequence[File]) -> Path:
+    """Copy files, named by their relative paths, to a folder. The same files give the same one."""
+    files = [file for file in files if not is_clutter(file.name)]
+    digest = hashlib.sha256()
+    for file in track(files, "Checking the files"):
+        with reading("file"), file.open() as stream:
+            digest.update(file.name.encode() + hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
+    plain = re.sub(r"[^\w-]+", "-", name)[:60]
+    folder = stored_folder() / f"{plain}-{digest.hexdigest()[:8]}"
+    if not folder.exists():
+        with new_folder(folder) as draft:
+            for file in track(files, "Storing the dataset"):
+                target = (draft / file.name).resolve()
+                if not target.is_relative_to(draft.resolve()):
+                    raise CovidvizError(f"'{file.name}' would be written outside the dataset.")
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with file.open() as stream, target.open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+            mark_as_dataset(draft)
+    return folder
+
+
+def delete_dataset(folder: Path) -> None:
+    if folder not in stored_datasets():
+        raise CovidvizError("Only uploaded and generated datasets can be deleted.")
+    shutil.rmtree(folder)
+
+
+def datasets_under(root: Path) -> list[Path]:
+    """The root and the folders up to two levels below it, if they hold a manifest or folders."""
+    return [
+        folder
+        for folder in (root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/")))
+        if not is_clutter(folder.relative_to(root).as_posix())
+        and folder.resolve().is_relative_to(root.resolve())
+        and not parse_split(folder.name)
+        and ((folder / "manifest.csv").is_file() or any(folder.glob("*/")))
+    ]

@@ -1,0 +1,48 @@
+"""One pass over a dataset's files, for what the splits and the audit need of each."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from covidviz.datasets.samples import Sample
+from covidviz.errors import CovidvizError
+from covidviz.progress import track
+from covidviz.scans.fingerprints import fingerprint
+from covidviz.scans.framing import resize, to_square
+from covidviz.scans.loader import load_scan
+from covidviz.scans.scan import Grey
+from covidviz.storage import cached_arrays
+
+_RING = np.pad(np.zeros((14, 14), bool), 1, constant_values=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    faults: list[str]  # why each sample can't be read, or ""
+    fingerprints: Grey  # (samples, 32)
+    borders: Grey  # (samples, 60): the outermost ring of a 16 x 16 thumbnail
+
+
+def survey(samples: Sequence[Sample]) -> Survey:
+    states = [(sample.path.resolve(), sample.path.stat()) for sample in samples]
+    listing = repr([(path, state.st_size, state.st_mtime_ns) for path, state in states])
+    name = hashlib.sha256(listing.encode()).hexdigest()
+    faults, fingerprints, borders = cached_arrays("surveys", name, lambda: _look(samples))
+    return Survey(faults.tolist(), fingerprints, borders)
+
+
+def _look(samples: Sequence[Sample]) -> list[np.ndarray]:
+    faults = [""] * len(samples)
+    fingerprints = np.zeros((len(samples), 32), np.uint8)
+    borders = np.zeros((len(samples), _RING.sum()), np.uint8)
+    for number, sample in enumerate(track(samples, "Reading the dataset")):
+        try:
+            square = to_square(load_scan(sample.path).pixels)
+        except CovidvizError as error:
+            faults[number] = str(error)
+        else:
+            fingerprints[number] = fingerprint(square)
+            borders[number] = resize(square, 16, 16)[_RING]
+    return [np.array(faults), fingerprints, borders]

@@ -1,0 +1,1 @@
+"""Prewitt edges and the pixel graph."""

@@ -1,0 +1,1 @@
+"""Figures of merit and their intervals, from plain arrays."""

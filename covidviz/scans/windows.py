@@ -1,0 +1,56 @@
+"""Mapping stored values to 256 grey levels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covidviz.scans.scan import Grey
+
+
+class Window(NamedTuple):
+    level: float
+    width: float
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.level - self.width / 2, self.level + self.width / 2
+
+
+AIR = -1000
+LUNG_WINDOW = Window(level=-600, width=1500)
+SOFT_TISSUE_WINDOW = Window(level=40, width=400)
+
+
+def stretch(values: NDArray[Any], low: float, high: float) -> Grey:
+    """`low` becomes black and `high` white."""
+    scaled = values.astype(np.float32)
+    scaled -= np.float32(low)
+    scaled *= 255 / (high - low) if high > low else 0
+    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+
+
+def apply_window(hounsfield: NDArray[Any], window: Window = LUNG_WINDOW) -> Grey:
+    return stretch(hounsfield, *window.limits)
+
+
+def to_grey(values: NDArray[Any]) -> Grey:
+    """Grey levels for values whose range the file doesn't state, such as 12 bits kept in 16.
+
+    Values that fill a usual range are scaled by that range, so that a picture keeps the brightness
+    of its 8-bit copy. Others are stretched from their least to their greatest.
+    """
+    low, high = float(values.min()), float(values.max())
+    for white in (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1):
+        if low >= 0 and high <= white and high - low > white / 3:
+            return stretch(values, 0, white)
+    return stretch(values, low, high)
+
+
+def holds_air(values: NDArray[Any]) -> bool:
+    """Whether these can be Hounsfield values, in which any real slice goes far below zero."""
+    return bool(values.min() < -200)
+
+
+def as_hounsfield(values: NDArray[Any]) -> NDArray[np.int16]:
+    return np.rint(values.clip(-(2**15), 2**15 - 1)).astype(np.int16)
