@@ -1,0 +1,49 @@
+"""The Siamese models' embeddings: pairs of scans, and the map of the training scans."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from covidviz.diagnosis.inspection import Inspection
+from covidviz.models.checkpoints import Checkpoint
+from covidviz.models.network import as_batch
+from covidviz.models.siamese import Siamese
+from covidviz.scans.scan import Floats
+
+
+@torch.inference_mode()
+def embed(checkpoint: Checkpoint, inspection: Inspection) -> Tensor:
+    network = checkpoint.network(Siamese)
+    return network.embed(as_batch([inspection.view(network.spec.input).image]))[0]
+
+
+@dataclass(frozen=True)
+class Likeness:
+    distance: float
+    same_class_probability: float
+
+
+@torch.inference_mode()
+def likeness(checkpoint: Checkpoint, first: Tensor, second: Tensor) -> Likeness:
+    same = checkpoint.network(Siamese).verify(first, second).softmax(0)[1]
+    return Likeness(torch.dist(first, second).item(), same.item())
+
+
+def fit_map(embeddings: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    """The two principal axes of some training embeddings, and where those lie along them."""
+    centre = embeddings.mean(0)
+    axes = torch.linalg.svd(embeddings - centre, full_matrices=False).Vh[:2]
+    points = (embeddings - centre) @ axes.T
+    return {"map_centre": centre, "map_axes": axes, "map_points": points, "map_labels": labels}
+
+
+def map_points(checkpoint: Checkpoint) -> tuple[Floats, Sequence[str]]:
+    labels = checkpoint.card.spec.labels
+    numbers = checkpoint.extra("map_labels").tolist()
+    return checkpoint.extra("map_points").numpy(), [labels[number] for number in numbers]
+
+
+def place_on_map(checkpoint: Checkpoint, embedding: Tensor) -> Floats:
+    return ((embedding - checkpoint.extra("map_centre")) @ checkpoint.extra("map_axes").T).numpy()

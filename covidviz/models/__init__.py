@@ -1,0 +1,1 @@
+"""The networks, the views they read, and their checkpoints."""

@@ -1,0 +1,61 @@
+"""The JSON card that says what a checkpoint is, how it was made and how well it does."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from covidviz.models.spec import Settings, Spec
+
+ALL = "all"
+
+
+def pool_name(left_out: list[str]) -> str:
+    return f"{ALL} without {', '.join(left_out)}"
+
+
+class Figure(Settings):
+    """A value and its 95% interval, which a single patient doesn't have."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def __format__(self, style: str) -> str:
+        interval = "" if self.low is None else f" ({self.low:{style}} to {self.high:{style}})"
+        return f"{self.value:{style}}{interval}"
+
+
+class Measured(Settings):
+    scans: int
+    figures: dict[str, Figure]
+
+
+Figures = dict[str, dict[str, Measured]]  # by split, then by source or pool of sources
+
+
+class TrainingData(Settings):
+    source: str
+    scans: dict[str, int]  # by label
+    credit: str
+    terms: str
+
+
+class Card(Settings):
+    format_version: Literal[1] = 1
+    name: str
+    spec: Spec
+    starting_weights: str
+    data: tuple[TrainingData, ...]
+    command: str
+    seed: int
+    recipe: dict[str, Any]
+    trained_on: str  # the device
+    covidviz_version: str
+    validation: dict[str, float] = Field(default_factory=dict)  # of the epoch that was kept
+    figures: Figures = Field(default_factory=dict)
+    lungs_blacked_out: Figures = Field(default_factory=dict)
+
+    def headline(self, split: str) -> Measured | None:
+        """The figures on all of a split, less the sources that the recipe leaves out."""
+        groups = self.figures.get(split, {})
+        return groups.get(max(groups, key=lambda name: name.startswith(f"{ALL} "), default=ALL))

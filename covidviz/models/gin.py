@@ -1,0 +1,69 @@
+"""Graph isomorphism layers on pixel graphs."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GINConv
+
+from covidviz.graphs.pixel_graph import PixelGraph
+from covidviz.models.network import Classifier
+from covidviz.scans.scan import Floats, Grey
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+
+
+class GraphClassifier(Classifier):
+    mixed_precision = False  # sparse products gain nothing from it
+    head: nn.Sequential
+
+    def class_layer(self) -> nn.Module:
+        return self.head[-1]
+
+    def build_graph(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
+        """The graphs of (batch, height, width) pixels, and their nodes' features."""
+        raise NotImplementedError
+
+
+def as_pixels(images: Tensor) -> Grey:
+    """A network's input as (batch, height, width) grey levels, to build graphs from."""
+    return (images[:, 0] * 255).round().byte().cpu().numpy()
+
+
+def adjacency(graph: PixelGraph, device: torch.device) -> Tensor:
+    return torch.sparse_csr_tensor(
+        torch.from_numpy(graph.starts),
+        torch.from_numpy(graph.neighbours),
+        torch.ones(graph.directed_edge_count),
+        (graph.node_count, graph.node_count),
+        device=device,
+        check_invariants=False,
+    )
+
+
+def graph_numbers(graph: PixelGraph, device: torch.device) -> Tensor:
+    """For each node, the image of the batch that it came from."""
+    sizes = np.count_nonzero(graph.nodes, axis=(1, 2))
+    return torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)).to(device)
+
+
+class _NeighbourSum(torch.autograd.Function):
+    """A @ x. Links go both ways, so A is symmetric and the gradient needs no transpose."""
+
+    @staticmethod
+    def forward(context: Any, links: Tensor, features: Tensor) -> Tensor:
+        context.links = links
+        return links @ features
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
+        return None, context.links @ gradients[0].contiguous()
+
+
+class PixelGINConv(GINConv):
+    """x_i' = MLP(x_i + sum of x_j over the neighbours j), given a sparse `adjacency`."""
+
+    def message_and_aggregate(self, adj_t: Tensor, x: tuple[Tensor, Tensor]) -> Tensor:
+        return _NeighbourSum.apply(adj_t, x[0])

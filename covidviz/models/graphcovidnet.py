@@ -1,0 +1,69 @@
+"""GraphCovidNet (Saha et al. 2021), without its label leak."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import global_mean_pool
+
+from covidviz.graphs.edges import edge_map
+from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours, z_score
+from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_numbers
+from covidviz.models.network import Trace
+from covidviz.models.spec import Spec
+from covidviz.scans.scan import Floats, Grey
+
+_WIDTH = 32
+
+
+class GraphCovidNet(GraphClassifier):
+    """Three GIN layers on the Prewitt graph, a mean over nodes, and two linear layers.
+
+    The paper also gives every node its image's class. Here the graph is built inside the network,
+    from pixels alone, so a label has no way in.
+    """
+
+    def __init__(self, spec: Spec, features: int = 1) -> None:
+        super().__init__(spec)
+        self.layers = nn.ModuleList(
+            PixelGINConv(
+                nn.Sequential(nn.Linear(inputs, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH))
+            )
+            for inputs in (features, _WIDTH, _WIDTH)
+        )
+        self.norms = nn.ModuleList([nn.LayerNorm(_WIDTH), nn.LayerNorm(_WIDTH), nn.Identity()])
+        self.head = nn.Sequential(
+            nn.Linear(_WIDTH, _WIDTH), nn.Dropout(0.5), nn.Linear(_WIDTH, len(spec.labels))
+        )
+
+    def build_graph(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
+        """The graphs of (batch, height, width) pixels, and their (nodes, 1) features."""
+        edges = np.stack([edge_map(image) for image in pixels])
+        nodes = edges >= self.spec.input.edge_threshold
+        features = [z_score(image[kept]) for image, kept in zip(edges, nodes, strict=True)]
+        return link_neighbours(nodes), np.concatenate(features)[:, None]
+
+    def trace(self, images: Tensor) -> Trace:
+        graph, features = self.build_graph(as_pixels(images))
+        return self.classify(graph, torch.from_numpy(features).to(images.device))
+
+    def node_states(self, graph: PixelGraph, features: Tensor) -> list[Tensor]:
+        """The features, then the (nodes, 32) output of each layer."""
+        links = adjacency(graph, features.device)
+        states = [features]
+        for layer, norm in zip(self.layers, self.norms, strict=True):
+            states.append(norm(self._drop_half(layer(states[-1], links).relu())))
+        return states
+
+    def classify(self, graph: PixelGraph, features: Tensor) -> Trace:
+        nodes = self.node_states(graph, features)[-1]
+        # `size` gives a graph without nodes a row of zeros.
+        pooled = global_mean_pool(nodes, graph_numbers(graph, nodes.device), size=len(graph.nodes))
+        return Trace(self.head(pooled), nodes, graph.nodes)
+
+    def _drop_half(self, nodes: Tensor) -> Tensor:
+        """Dropout of 0.5. One random bit per value is far cheaper than torch's random float."""
+        if not self.training:
+            return nodes
+        random_bytes = torch.randint(256, (len(nodes), _WIDTH // 8), dtype=torch.uint8)
+        kept = np.unpackbits(random_bytes.numpy(), axis=1) * np.float32(2)
+        return nodes * torch.from_numpy(kept).to(nodes.device)

@@ -1,0 +1,119 @@
+"""A graph isomorphism network on the lungs' Prewitt graph that works without the label leak."""
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch_geometric.nn import global_max_pool, global_mean_pool
+
+from covidviz.graphs.edges import prewitt_responses
+from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
+from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_numbers
+from covidviz.models.network import Trace
+from covidviz.models.spec import Spec
+from covidviz.scans.scan import Floats, Grey, Mask
+
+_WIDTHS = (32, 48, 64, 96, 128)
+_PATCH = 5
+_FEATURES = _PATCH**2 + 6
+_OUTLINE = np.ones((7, 7), np.uint8)
+
+
+def _dense(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU(inplace=True)
+    )
+
+
+class GraphCovidNetPlus(GraphClassifier):
+    """Five GIN layers. Before each, the nodes in every 2 x 2 cell merge into one.
+
+    The paper's three layers see 7 pixels around a node. Merging lets the last one here see a lobe.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.stem = _dense(_FEATURES, _WIDTHS[0])
+        self.layers = nn.ModuleList(
+            PixelGINConv(nn.Sequential(_dense(inputs, outputs), _dense(outputs, outputs)))
+            for inputs, outputs in zip((_WIDTHS[0], *_WIDTHS), _WIDTHS, strict=False)
+        )
+        # A sum over 9 nodes blurs, so each node also keeps a path of its own.
+        self.skips = nn.ModuleList(
+            nn.Linear(inputs, outputs, bias=False)
+            for inputs, outputs in zip((_WIDTHS[0], *_WIDTHS), _WIDTHS, strict=False)
+        )
+        self.head = nn.Sequential(
+            nn.Dropout(0.2),
+            nn.Linear(sum(_WIDTHS[2:]), 64),
+            nn.ReLU(),
+            nn.Linear(64, len(spec.labels)),
+        )
+
+    def build_graph(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
+        """The graphs of (batch, size, size) lung views, and their (nodes, 31) features."""
+        nodes, features = self._nodes(pixels)
+        return link_neighbours(nodes), features
+
+    def _nodes(self, pixels: Grey) -> tuple[Mask, Floats]:
+        found = [_describe(image, self.spec.input.node_share) for image in pixels]
+        return np.stack([nodes for nodes, _ in found]), np.concatenate([x for _, x in found])
+
+    def trace(self, images: Tensor) -> Trace:
+        cells, features = self._nodes(as_pixels(images))
+        nodes = self.stem(torch.from_numpy(features).to(images.device))
+        readouts = []
+        for depth, (layer, skip) in enumerate(zip(self.layers, self.skips, strict=True)):
+            cells, parents = merge_cells(cells)
+            graph = link_neighbours(cells)
+            nodes = global_max_pool(
+                nodes, torch.from_numpy(parents).to(images.device), graph.node_count
+            )
+            nodes = (layer(nodes, adjacency(graph, images.device)) + skip(nodes)).relu()
+            if depth == 2:
+                traced = nodes, cells
+            if depth >= 2:
+                readouts.append(
+                    global_mean_pool(nodes, graph_numbers(graph, images.device), len(images))
+                )
+        return Trace(self.head(torch.cat(readouts, 1)), *traced)
+
+
+def merge_cells(nodes: Mask) -> tuple[Mask, NDArray[np.int64]]:
+    """The grid at half the size, and for each node the number of the node that it merges into."""
+    merged = nodes[:, ::2, ::2] | nodes[:, 1::2, ::2] | nodes[:, ::2, 1::2] | nodes[:, 1::2, 1::2]
+    numbers = (merged.cumsum() - 1).reshape(merged.shape)
+    return merged, numbers.repeat(2, 1).repeat(2, 2)[nodes]
+
+
+def _describe(image: Grey, share: float) -> tuple[Mask, Floats]:
+    """The strongest `share` of edge pixels, with brightness, edge, position and patch for each."""
+    across, down = prewitt_responses(image)
+    strength = np.asarray(cv2.magnitude(across, down))
+    # The outline would be the strongest edge of all, and it shows the lung finder, not the lung.
+    shown = cv2.morphologyEx((image > 0).view(np.uint8), cv2.MORPH_CLOSE, _OUTLINE)
+    inside = cv2.erode(shown, _OUTLINE[:5, :5], borderValue=(0,)) > 0
+    cut = np.quantile(strength[inside], 1 - share) if inside.any() else 0
+    nodes = inside & (strength >= max(cut, 1))
+
+    size = len(image)
+    positions = np.flatnonzero(nodes)
+    reach = np.arange(_PATCH) - _PATCH // 2
+    brightness = image.ravel().astype(np.float32) / 255
+    patches = brightness.take(positions[:, None] + (reach[:, None] * size + reach).ravel())
+    level = patches.mean(1)
+    rows, columns = np.divmod(positions, size)
+    features = np.empty((len(positions), _FEATURES), np.float32)
+    features[:, 6:] = (patches - level[:, None]) * 12
+    features[:, :6] = np.column_stack(
+        [
+            level * 4 - 2,
+            np.log1p(strength[nodes]) - 4,
+            across[nodes] / strength[nodes],
+            down[nodes] / strength[nodes],
+            rows * 2 / size - 1,
+            np.abs(columns * 4 / size - 2) - 1,  # from the midline, the same for both lungs
+        ]
+    )
+    return nodes, features

@@ -1,0 +1,97 @@
+"""What the training loop and prediction need from every network."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from covidviz.errors import CovidvizError
+from covidviz.models.spec import Spec
+from covidviz.scans.scan import Grey, Mask
+
+
+def as_batch(images: Sequence[Grey]) -> Tensor:
+    """(batch, 1, height, width) in 0..1, which every network takes."""
+    return torch.from_numpy(np.stack(images)).unsqueeze(1).float() / 255
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Elsewhere bfloat16 is emulated, and slower than 32 bits."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+class Network(nn.Module):
+    mixed_precision = True
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.spec = spec
+
+    def for_prediction(self) -> Self:
+        return self.eval()
+
+    def load_imagenet(self) -> str:
+        """Start from ImageNet weights and return their name."""
+        raise CovidvizError(f"There are no ImageNet weights for {self.spec.family}.")
+
+    def freeze(self, blocks: int) -> None:
+        """Stop training the first `blocks`, which `frozen` then runs."""
+        if blocks:
+            raise CovidvizError(f"{self.spec.family} has no blocks to freeze.")
+
+    def class_layer(self) -> nn.Module:
+        """The last layer, whose size depends on the labels."""
+        raise NotImplementedError
+
+    def frozen(self, images: Tensor) -> Tensor:
+        """The part that doesn't learn, so that its output can be cached."""
+        return images
+
+    def losses(self, inputs: Tensor, targets: Tensor, class_weight: float) -> dict[str, Tensor]:
+        """`loss` to minimise and other batch means to report, from the output of `frozen`."""
+        raise NotImplementedError
+
+
+class Trace(NamedTuple):
+    """A classifier's scores, and the activations that a heat map weighs."""
+
+    scores: Tensor  # (batch, labels), before `log_probabilities`
+    activations: Tensor  # (places, channels)
+    places: Mask  # (batch, height, width): where each row of `activations` lies on the view
+
+
+class Classifier(Network):
+    def trace(self, images: Tensor) -> Trace:
+        raise NotImplementedError
+
+    def forward(self, images: Tensor) -> Tensor:
+        """Log-probabilities, (batch, labels)."""
+        return self.log_probabilities(self.trace(images).scores)
+
+    def log_probabilities(self, scores: Tensor) -> Tensor:
+        scores = scores.float()
+        if self.spec.clear_label is None:
+            return scores.log_softmax(1)
+        # Two stages: the kind of opacity is learnt only among scans that have one.
+        clear = self.spec.labels.index(self.spec.clear_label)
+        is_clear = torch.arange(scores.shape[1], device=scores.device) == clear
+        kinds = scores.masked_fill(is_clear, -torch.inf).log_softmax(1)
+        clear_score = scores[:, clear : clear + 1]
+        return torch.where(is_clear, F.logsigmoid(clear_score), F.logsigmoid(-clear_score) + kinds)
+
+    def losses(self, inputs: Tensor, targets: Tensor, class_weight: float) -> dict[str, Tensor]:
+        figures = class_figures(self(inputs), targets)
+        return {"loss": figures["class_loss"], **figures}
+
+
+def class_figures(log_probabilities: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    """`labels` is (batch, classes): one-hot, or softened."""
+    return {
+        "class_loss": -(labels * log_probabilities).sum(1).mean(),
+        "accuracy": (log_probabilities.argmax(1) == labels.argmax(1)).float().mean(),
+    }

@@ -1,0 +1,104 @@
+"""The one way in which a scan becomes a model's input, in training and in prediction."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from covidviz.models.spec import InputSettings
+from covidviz.scans.framing import SQUARE_SIZE, resize
+from covidviz.scans.scan import Floats, Grey, Mask
+from covidviz.scans.windows import stretch
+
+_BOX_TAIL = 0.004  # share of lung left outside each side of the box, before padding
+_BOX_PADDING = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    unmasked: Grey
+    weight: Grey  # 255 where the model may look, fading to 0
+    to_square: Floats  # (2, 3): from 0..1 across the view to pixels of the square
+
+    @property
+    def image(self) -> Grey:
+        return np.asarray(cv2.multiply(self.unmasked, self.weight, scale=1 / 255))
+
+    def take(self, mask: Mask) -> Grey:
+        """A mask on the square, as 0..255 in this view."""
+        return _cut(mask.astype(np.uint8) * np.uint8(255), self.to_square, len(self.weight))
+
+    def put_back(self, values: Floats) -> Floats:
+        """A map over this view, of any resolution, in its place on the square."""
+        fine = cv2.resize(values, (SQUARE_SIZE, SQUARE_SIZE), interpolation=cv2.INTER_LINEAR)
+        matrix = _pixel_matrix(self.to_square, SQUARE_SIZE)
+        return np.asarray(cv2.warpAffine(fine, matrix, (SQUARE_SIZE, SQUARE_SIZE)))
+
+
+def make_view(
+    square: Grey, settings: InputSettings, lungs: Mask | None = None, *, widen: bool = True
+) -> View:
+    """The view that `settings` name. Without any lung, the lung view shows the whole square.
+
+    Don't `widen` the lungs of a scan that is already masked: there is nothing around them.
+    """
+    size = settings.size
+    if settings.view == "lungs" and lungs is not None and lungs.any():
+        if widen and settings.behind_heart:
+            lungs = _with_heart(lungs)
+        return _lung_view(square, lungs, size, settings.lung_margin if widen else 0)
+    image = resize(square, size, size)
+    if settings.view != "whole":
+        image = stretch(image, *np.percentile(image, [1, 99]))
+    whole = np.array([[SQUARE_SIZE, 0, 0], [0, SQUARE_SIZE, 0]], np.float32)
+    return View(image, np.full_like(image, 255), whole)
+
+
+def _with_heart(lungs: Mask) -> Mask:
+    """Add the part of the lungs' mirror image that lies between them.
+
+    The lung finder learnt from normal films drawn without the heart and COVID-19 films drawn with
+    it. Left alone, the outline would hint at the class.
+    """
+    columns = np.arange(lungs.shape[1])
+    left, width = _extent(lungs.sum(0))
+    mirrored = lungs[:, (round(2 * left + width - 1) - columns).clip(0, columns[-1])]
+    between = (lungs.cumsum(1) > 0) & (lungs[:, ::-1].cumsum(1) > 0)[:, ::-1]
+    smooth = cv2.GaussianBlur((lungs | (mirrored & between)).astype(np.float32), (0, 0), 2.5)
+    return np.asarray(smooth > 0.4) | lungs
+
+
+def _lung_view(square: Grey, lungs: Mask, size: int, margin: int) -> View:
+    """Only the lungs, cropped to their box and stretched between their 1st and 99th percentiles.
+
+    What lies outside them (markers, shoulders, the frame) tells a model the hospital.
+    """
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin + 1,) * 2)
+    widened = np.asarray(cv2.dilate(lungs.astype(np.uint8) * np.uint8(255), disc), np.uint8)
+    (left, width), (top, height) = _extent(widened.sum(0)), _extent(widened.sum(1))
+    box = np.array([[width, 0, left], [0, height, top]], np.float32)
+    stretched = stretch(square, *np.percentile(square[widened > 0], [1, 99]))
+    # The weight fades inside the outline, so that scans which came masked look no different.
+    soft = np.asarray(cv2.GaussianBlur(cv2.erode(widened, np.ones((3, 3))), (0, 0), 0.8), np.uint8)
+    return View(_cut(stretched, box, size), _cut(soft, box, size), box)
+
+
+def _extent(profile: np.ndarray) -> tuple[float, float]:
+    """Start and length of the bulk of a profile. Unlike a bounding box, no one pixel moves it."""
+    cumulative = np.concatenate([[0], np.cumsum(profile)]) / profile.sum()
+    start, end = np.interp([_BOX_TAIL, 1 - _BOX_TAIL], cumulative, np.arange(len(cumulative)))
+    padding = (end - start) * _BOX_PADDING
+    return start - padding, end - start + 2 * padding
+
+
+def _pixel_matrix(box: Floats, size: int) -> Floats:
+    """From pixel centres of a `size` view to pixel centres of the square."""
+    scale = box[:, :2] / size
+    return np.column_stack([scale, box[:, 2] + scale.sum(1) / 2 - 0.5])
+
+
+def _cut(pixels: Grey, box: Floats, size: int) -> Grey:
+    # Sampled at twice the size and averaged down, as warping alone would alias.
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    fine = cv2.warpAffine(pixels, _pixel_matrix(box, 2 * size), (2 * size, 2 * size), flags=flags)
+    return resize(np.asarray(fine), size, size)
