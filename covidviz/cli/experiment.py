@@ -1,0 +1,51 @@
+"""`covidviz experiment`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from covidviz.cli.terminal import ProgressBars, remark, renaming, say
+from covidviz.errors import CovidvizError
+
+_NAMES = (
+    "label-leak, cross-validation, cross-dataset, training-share, cnn-baselines, "
+    "siamese-results or siamese-ablation"
+)
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser("experiment", help="repeat one of the papers' experiments")
+    add = parser.add_argument
+    add("name", metavar="NAME", help=_NAMES)
+    add("datasets", nargs="+", type=Path, metavar="DATASET")
+    add("--leave-out", action="append", default=[], metavar="NAME", help="a class or a source")
+    add("--merge", action="append", default=[], type=renaming, metavar="OLD=NEW")
+    add("--scans", type=int, help="use no more than this many, with the classes evened out")
+    add("--epochs", type=int, help="default: the paper's")
+    add("--size", type=int, default=224, help="the images' side in pixels (default: 224)")
+    add("--device", default="auto", choices=["auto", "cuda", "mps", "cpu"])
+    add("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    import pandas as pd
+
+    from covidviz.experiments.jobs import carry_out
+    from covidviz.experiments.papers import EXPERIMENTS, experiment_job
+    from covidviz.training.runs import Experiment, Run
+
+    given = {key: getattr(options, key) for key in Experiment.model_fields}
+    experiment = Experiment.checked(given | {"merge": dict(options.merge)})
+    running = Run.create(experiment_job(experiment, options.datasets, options.device))
+    with running.claimed(ProgressBars()):
+        carry_out(running)
+    if (result := running.read("results")) is None:
+        raise CovidvizError(running.status.message)
+    if options.json:
+        say(json.dumps(result | result["summary"]))
+    else:
+        remark(f"Claim: {EXPERIMENTS[options.name].claim}\nSetting: {result['setting']}")
+        say(pd.DataFrame(result["rows"]).round(3).to_string(index=False, na_rep=""))
+    return 0

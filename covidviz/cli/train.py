@@ -1,0 +1,91 @@
+"""`covidviz train`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from covidviz.cli.terminal import ProgressBars, remark, renaming, say
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser(
+        "train",
+        help="train a model on labelled scans",
+        description="Train a model. The same command resumes a run that was interrupted.",
+    )
+    add = parser.add_argument
+    add("datasets", nargs="*", type=Path, metavar="DATASET", help="class folders, zip or manifest")
+    add(
+        "--recipe",
+        default="quick",
+        help="quick (default), thorough, paper, a shipped one or a file",
+    )
+    add("--name", help="what --model calls the result in other commands")
+    add("--device", default="auto", choices=["auto", "cuda", "mps", "cpu"])
+    add("--output", type=Path, metavar="FOLDER", help="save it there, and leave `test` unmeasured")
+
+    add = parser.add_argument_group("changes to the recipe").add_argument
+    changes = [
+        add("--model", help="the family to train (default: siamese-vgg16)"),
+        add("--modality", choices=["cxr", "ct"], help="default: detected"),
+        add("--leave-out", action="append", metavar="NAME", help="a class, source or SOURCE/CLASS"),
+        add("--merge", action="append", type=renaming, metavar="OLD=NEW", help="rename a class"),
+        add("--epochs", type=int),
+        add("--draws", type=int, help="scans drawn per epoch"),
+        add("--batch-size", type=int),
+        add("--learning-rate", type=float),
+        add("--lambda", type=float, dest="class_weight", help="the weight of each class loss"),
+        add("--augmentation", choices=["none", "paper", "full"]),
+        add("--start", choices=["shipped", "imagenet", "none"], help="the starting weights"),
+        add("--view", choices=["lungs", "whole"]),
+        add("--edge-threshold", type=int),
+        add("--seed", type=int),
+    ]
+    parser.set_defaults(run=run, changes=[change.dest for change in changes])
+
+
+def run(options: argparse.Namespace) -> int:
+    from covidviz.experiments.jobs import carry_out
+    from covidviz.training.devices import choose_device, describe_device
+    from covidviz.training.loop import Epoch
+    from covidviz.training.orders import Order
+    from covidviz.training.runs import all_runs, run_for
+
+    changes = {key: getattr(options, key) for key in options.changes}
+    changes["merge"] = dict(options.merge) if options.merge else None
+    job = Order(
+        tuple(options.datasets),
+        options.recipe,
+        changes,
+        options.name,
+        options.device,
+        options.output,
+    ).job()
+    assert job.recipe
+    device = describe_device(choose_device(job.device, job.recipe.model))
+
+    def report(history: list[Epoch]) -> None:
+        parts = (
+            f"{split}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in figures.items())
+            for split, figures in history[-1].items()
+        )
+        remark(f"Epoch {len(history)}. {'; '.join(parts)}")
+
+    if any(other.is_active for other in all_runs()):
+        remark("Waiting for the runs ahead in the queue.")
+    training = run_for(job)
+    with training.claimed(ProgressBars()):
+        remark(f"Training {job.recipe.model} on {device}.")
+        carry_out(training, report)
+    if (saved := training.read("saved")) is None:
+        remark(training.status.message)
+        return 1
+    say(f"Saved '{job.name}' to {saved}.")
+    if results := training.read("results"):
+        figures = results["measured"]["figures"]
+        say(
+            f"On {results['measured']['scans']} test scans: accuracy "
+            f"{figures['accuracy']['value']:.3f}, balanced "
+            f"{figures['balanced_accuracy']['value']:.3f}."
+        )
+    return 0

@@ -1,0 +1,1 @@
+"""Measuring stored models on labelled scans."""

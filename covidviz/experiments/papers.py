@@ -1,0 +1,131 @@
+"""The table of experiments, with what each paper claims."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from covidviz.datasets.dataset import open_dataset, select
+from covidviz.datasets.samples import Sample
+from covidviz.datasets.splits import thin
+from covidviz.errors import CovidvizError
+from covidviz.experiments import graph_paper, siamese_paper
+from covidviz.experiments.cnn_baselines import cnn_baselines
+from covidviz.experiments.results import Findings, Result, Setup
+from covidviz.training.devices import choose_device, describe_device
+from covidviz.training.orders import as_flags
+from covidviz.training.runs import Experiment, Job
+
+
+class Design(NamedTuple):
+    title: str
+    claim: str
+    run: Callable[[Setup], Findings]
+    model: str | None  # whose recipe gives the epochs
+
+
+EXPERIMENTS = {
+    "label-leak": Design(
+        "GraphCovidNet with and without node labels",
+        "The paper reports 99 to 100% accuracy. It gives each node its image's class.",
+        graph_paper.label_leak,
+        "graphcovidnet",
+    ),
+    "cross-validation": Design(
+        "GraphCovidNet: 5-fold cross-validation (table 1, figures 3 and 4)",
+        "At least 99% accuracy on every dataset, 100% on those with two classes, and an AUC of "
+        "0.97 at worst. A fold trains in 1 to 18 minutes and tests in 0.6 to 7 seconds.",
+        graph_paper.cross_validation,
+        "graphcovidnet",
+    ),
+    "cross-dataset": Design(
+        "GraphCovidNet: train on one dataset, test on another (table 2)",
+        "Above 98% accuracy when training and test data come from different sources.",
+        graph_paper.cross_dataset,
+        "graphcovidnet",
+    ),
+    "training-share": Design(
+        "GraphCovidNet: training share from 10% to 90% (figure 5)",
+        "At least 95% accuracy at every share.",
+        graph_paper.training_share,
+        "graphcovidnet",
+    ),
+    "cnn-baselines": Design(
+        "Six CNNs on raw images and edge maps (GraphCovidNet, table 3)",
+        "GraphCovidNet does better than all six.",
+        cnn_baselines,
+        None,
+    ),
+    "siamese-results": Design(
+        "Siamese: two and three classes, and each class (tables 3 and 5)",
+        "Three classes: 98.79% (VGG16) and 96.64% (AlexNet). Two: 99.93% and 99.69%. VGG16 is "
+        "right on 99.94% of COVID-19, 98.83% of normal and 98.83% of pneumonia films.",
+        siamese_paper.siamese_results,
+        "siamese-vgg16",
+    ),
+    "siamese-ablation": Design(
+        "Siamese: pretraining, augmentation and verification loss (table 4)",
+        "VGG16: 71.34% from a random start, 91.45% pretrained, 93.94% also augmented, and 95.43% "
+        "pretrained with the verification loss. AlexNet: 69.26%, 89.79%, 91.84% and 93.63%.",
+        siamese_paper.siamese_ablation,
+        "siamese-vgg16",
+    ),
+}
+
+
+def experiment_job(options: Experiment, datasets: Sequence[Path], device: str = "auto") -> Job:
+    if options.name not in EXPERIMENTS:
+        raise CovidvizError(
+            f"There is no experiment '{options.name}'. Choose from {', '.join(EXPERIMENTS)}."
+        )
+    paths = tuple(path.resolve() for path in datasets)
+    words = ["covidviz", "experiment", options.name, *(path.name for path in paths)]
+    words += as_flags(options.model_dump(exclude={"name"}, exclude_defaults=True))
+    return Job(
+        name=options.name,
+        command=shlex.join(words),
+        datasets=paths,
+        device=device,
+        experiment=options,
+    )
+
+
+def run_experiment(job: Job) -> Result:
+    assert job.experiment
+    design = EXPERIMENTS[job.experiment.name]
+    device = choose_device(job.device, design.model or "")
+    parts, available = _parts(job.experiment, job.datasets)
+    setup = Setup(parts, job.experiment, device)
+    classes = sorted({sample.label for sample in setup.samples})
+    if len(classes) < 2:
+        raise CovidvizError("An experiment needs two classes or more.")
+
+    setting = [f"{len(setup.samples):,} of {available:,} scans", f"classes {', '.join(classes)}"]
+    if design.model:
+        setting += [f"{job.experiment.size} px", f"{setup.recipe(design.model).epochs} epochs"]
+    return Result(
+        **design.run(setup).model_dump(),
+        experiment=job.experiment.name,
+        dataset=f"{' and '.join(parts)}, {len(classes)} classes",
+        setting="; ".join([*setting, describe_device(device)]),
+        command=job.command,
+    )
+
+
+def _parts(options: Experiment, paths: Sequence[Path]) -> tuple[dict[str, list[Sample]], int]:
+    """The scans to use, and how many there were to choose from. `external` is never trained on."""
+    dataset = open_dataset(paths)
+    repeats = {dataset.readable[number].path for number in dataset.copies[:, 1]}
+    selected = select(dataset.readable, leave_out=options.leave_out, merge=options.merge)
+    samples = [s for s in selected if s.path not in repeats and s.split != "external"]
+
+    def part_of(sample: Sample) -> str:
+        folders = (path if path.is_dir() else path.parent for path in paths if len(paths) > 1)
+        return next((x.name for x in folders if sample.path.is_relative_to(x)), sample.source)
+
+    compares_parts = options.name == "cross-dataset"
+    chosen = samples if compares_parts else thin(samples, options.scans)
+    names = sorted(set(map(part_of, chosen)))
+    return {x: thin([s for s in chosen if part_of(s) == x], options.scans) for x in names}, len(
+        samples
+    )

@@ -1,0 +1,88 @@
+"""What an experiment gives, and the results that ship with covidviz."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import torch
+from pydantic import Field
+
+from covidviz.datasets.samples import Sample
+from covidviz.datasets.splits import deal
+from covidviz.errors import CovidvizError
+from covidviz.models.spec import Settings
+from covidviz.training.recipe import Recipe, load_recipe
+from covidviz.training.runs import Experiment
+
+Row = dict[str, str | float | None]
+
+
+class Plot(Settings):
+    kind: Literal["lines", "bars"]
+    x: str
+    y: str
+    series: Mapping[str, tuple[list[str] | list[float], list[float]]]
+
+
+class Findings(Settings):
+    rows: list[Row]
+    plots: list[Plot]
+    summary: dict[str, float] = Field(default_factory=dict)
+
+
+class Result(Findings):
+    format_version: Literal[1] = 1
+    experiment: str
+    dataset: str
+    setting: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What an experiment runs on."""
+
+    parts: dict[str, list[Sample]]  # each dataset, or the sources of a single one
+    options: Experiment
+    device: torch.device
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [sample for part in self.parts.values() for sample in part]
+
+    def _deal(self, hands: int) -> list[list[Sample]]:
+        parts = deal(self.samples, hands)
+        if not all(parts):
+            raise CovidvizError(f"This experiment needs at least {hands} patients.")
+        return parts
+
+    def split(self, training: int, of: int) -> tuple[list[Sample], list[Sample]]:
+        parts = self._deal(of)
+        return [*chain(*parts[:training])], [*chain(*parts[training:])]
+
+    def folds(self) -> list[tuple[list[Sample], list[Sample]]]:
+        parts = self._deal(5)
+        return [([*chain(*parts[:i], *parts[i + 1 :])], test) for i, test in enumerate(parts)]
+
+    def recipe(self, model: str, **changes: object) -> Recipe:
+        """The paper's, at the size that was asked for."""
+        recipe = load_recipe("paper", model=model, epochs=self.options.epochs, **changes)
+        return recipe.model_copy(
+            update={"input": recipe.input.model_copy(update={"size": self.options.size})}
+        )
+
+
+def bars(rows: list[Row], name: str, *figures: str) -> Plot:
+    shown = [row for row in rows if row.get(figures[0]) is not None]
+    series = {
+        figure: ([str(row[name]) for row in shown], [float(row[figure] or 0) for row in shown])
+        for figure in figures
+    }
+    return Plot(kind="bars", x="", y="accuracy", series=series)
+
+
+def stored_results() -> list[Result]:
+    paths = sorted((Path(__file__).parent / "measured").glob("*.json"))
+    return [Result.model_validate_json(path.read_bytes()) for path in paths]

@@ -1,0 +1,60 @@
+"""Random changes to a whole batch at once, on the device that trains."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from covidviz.training.recipe import Augmentation
+
+
+def augment(planes: Tensor, limits: Augmentation) -> Tensor:
+    """Change (batch, planes, size, size) in 0..1: picture, view weight, then any target."""
+    if limits == Augmentation():
+        return planes
+    planes = _move(planes, limits)
+    picture, weight = _retouch(planes[:, :1], limits), planes[:, 1:2]
+    if limits.outline:
+        depth = F.avg_pool2d(weight, 9, stride=1, padding=4)  # 0.5 on the outline, 1 well inside
+        weight = weight * ((depth - _between(weight, 0, 0.75)) * 5).clamp(0, 1)
+    return torch.cat([picture, weight, planes[:, 2:]], 1)
+
+
+def _between(batch: Tensor, low: float, high: float) -> Tensor:
+    return torch.empty(len(batch), 1, 1, 1, device=batch.device).uniform_(low, high)
+
+
+def _within(batch: Tensor, limit: float) -> Tensor:
+    return _between(batch, -limit, limit)
+
+
+def _move(planes: Tensor, limits: Augmentation) -> Tensor:
+    angle = _within(planes, math.radians(limits.rotation))
+    zoom = _between(planes, math.log(limits.zoom[0]), math.log(limits.zoom[1]))
+    aspect = _within(planes, limits.aspect / 2)
+    across, down = (aspect - zoom).exp(), (-aspect - zoom).exp()
+    if limits.flip:
+        across = across * torch.where(_within(planes, 1) < 0, -1, 1)
+    matrix = [
+        *(angle.cos() * across, -angle.sin() * down, _within(planes, 2 * limits.shift)),
+        *(angle.sin() * across, angle.cos() * down, _within(planes, 2 * limits.shift)),
+    ]
+    grid = F.affine_grid(torch.cat(matrix, 1).view(-1, 2, 3), list(planes.shape), False)
+    return F.grid_sample(planes, grid, align_corners=False)
+
+
+def _retouch(picture: Tensor, limits: Augmentation) -> Tensor:
+    """Imitate other machines and other processing."""
+    picture = picture ** _within(picture, limits.gamma).exp()
+    picture = (picture - 0.5) * _within(picture, limits.contrast).exp() + 0.5
+    if limits.shading:
+        patches = torch.randn(len(picture), 1, 4, 4, device=picture.device)
+        patches = patches * _between(picture, 0, limits.shading)
+        picture = picture + F.interpolate(patches, picture.shape[2:], mode="bilinear")
+    if limits.sharpness:
+        detail = picture - F.avg_pool2d(picture, 3, 1, padding=1, count_include_pad=False)
+        amount = _within(picture, limits.sharpness)
+        picture = picture + detail * torch.where(amount > 0, 2 * amount, amount)
+    noise = torch.randn_like(picture) * _within(picture, limits.noise).clamp_min(0)
+    return (picture + noise).clamp(0, 1)

@@ -1,0 +1,144 @@
+"""The one training loop. It saves its state after each epoch, and resumes from there."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from covidviz.errors import CovidvizError
+from covidviz.models.network import Network, has_fast_bfloat16
+from covidviz.progress import Stopped, report
+from covidviz.storage import write_atomically
+from covidviz.training.batches import Batches
+from covidviz.training.recipe import Recipe
+
+Epoch = dict[str, dict[str, float]]  # "train" and "val", each with its mean figures
+Epochs = Batches | Sequence[tuple[Tensor, Tensor]]  # inputs and targets
+_WARM_UP = 0.05
+
+
+def mixed_precision(network: Network) -> torch.autocast:
+    device = next(network.parameters()).device
+    enabled = network.mixed_precision and has_fast_bfloat16(device)
+    # Autocast's cache would keep the weights as they were before the optimizer's first step.
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
+
+
+def fit(
+    network: Network,
+    recipe: Recipe,
+    training: Epochs,
+    validation: Epochs | None,
+    *,
+    state_file: Path | None = None,
+    on_epoch: Callable[[list[Epoch]], None] = lambda history: None,
+) -> dict[str, float]:
+    """Train, and leave `network` at the epoch that the recipe keeps, even if stopped.
+
+    Returns that epoch's validation figures. Without `validation`, the last epoch is kept.
+    """
+    optimizer = _optimizer(network, recipe)
+    history: list[Epoch] = []
+    best: dict[str, Tensor] = {}
+    if state_file and state_file.is_file():
+        history, best = _resume(state_file, network, optimizer)
+    try:
+        for number in range(len(history), recipe.epochs):
+            epoch = {"train": _train_epoch(network, recipe, training, optimizer, number)}
+            if validation is not None:
+                with torch.no_grad(), mixed_precision(network.eval()):
+                    checks = [network.losses(*batch, recipe.class_weight) for batch in validation]
+                epoch["val"] = _means(checks)
+            if not all(math.isfinite(part["loss"]) for part in epoch.values()):
+                raise CovidvizError("The loss is no longer a number. Try a lower learning rate.")
+            history.append(epoch)
+            if _kept(history, recipe) is epoch:
+                best = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+            if state_file:
+                _save(state_file, network, optimizer, history, best)
+            on_epoch(history)
+    except Stopped:
+        if not history or state_file is None:
+            raise
+    network.eval().load_state_dict(best)
+    return _kept(history, recipe).get("val", {})
+
+
+def _train_epoch(
+    network: Network, recipe: Recipe, batches: Epochs, optimizer: torch.optim.Optimizer, number: int
+) -> dict[str, float]:
+    torch.manual_seed(recipe.seed * 100_003 + number)  # a resumed run then draws the same
+    network.train()
+    steps, total = [], recipe.epochs * len(batches)
+    for step, (inputs, targets) in enumerate(batches, number * len(batches)):
+        optimizer.param_groups[0]["lr"] = _learning_rate(recipe, (step + 0.5) / total)
+        with mixed_precision(network):
+            figures = network.losses(inputs, targets, recipe.class_weight)
+        optimizer.zero_grad()
+        figures["loss"].backward()
+        optimizer.step()
+        steps.append({name: value.detach() for name, value in figures.items()})
+        report("Training", step + 1, total)
+    return _means(steps)
+
+
+def _kept(history: list[Epoch], recipe: Recipe) -> Epoch:
+    if recipe.keep == "last" or "val" not in history[-1]:
+        return history[-1]
+    return min(history, key=lambda epoch: epoch["val"].get("class_loss", epoch["val"]["loss"]))
+
+
+def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
+    return {name: torch.stack([step[name] for step in steps]).mean().item() for name in steps[0]}
+
+
+def _optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    if recipe.optimizer == "sgd":
+        return torch.optim.SGD(learning, momentum=0.9, weight_decay=recipe.weight_decay)
+    return torch.optim.AdamW(learning, weight_decay=recipe.weight_decay, fused=True)
+
+
+def _learning_rate(recipe: Recipe, progress: float) -> float:
+    if recipe.schedule == "constant":
+        return recipe.learning_rate
+    return recipe.learning_rate * min(progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
+
+
+def _save(
+    state_file: Path,
+    network: Network,
+    optimizer: torch.optim.Optimizer,
+    history: list[Epoch],
+    best: dict[str, Tensor],
+) -> None:
+    groups = {"last": network.state_dict(), "best": best, **optimizer.state_dict()["state"]}
+    tensors = {
+        f"{group}/{name}": tensor.cpu().contiguous()
+        for group, members in groups.items()
+        for name, tensor in members.items()
+    }
+    write_atomically(state_file, save(tensors, {"history": json.dumps(history)}))
+
+
+def _resume(
+    state_file: Path, network: Network, optimizer: torch.optim.Optimizer
+) -> tuple[list[Epoch], dict[str, Tensor]]:
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, tensor in load_file(state_file).items():
+        group, name = key.split("/")
+        # The fused optimizer needs its moments laid out in memory as the weights are.
+        laid_out = tensor.to(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
+        groups[group][name] = laid_out
+    network.load_state_dict(groups.pop("last"))
+    best = groups.pop("best")
+    moments = {int(number): members for number, members in groups.items()}
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+    with safe_open(state_file, "pt") as stored:
+        return json.loads(stored.metadata()["history"]), best

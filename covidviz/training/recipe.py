@@ -1,0 +1,117 @@
+"""A recipe holds every setting of a training run."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from covidviz.errors import CovidvizError
+from covidviz.models.spec import InputSettings, Settings
+from covidviz.scans.scan import Modality
+
+RECIPES = Path(__file__).parent / "recipes"
+PRESETS = RECIPES / "presets"
+
+
+class Augmentation(Settings):
+    """The greatest random change of each kind. Zero turns it off."""
+
+    flip: bool = False
+    rotation: float = Field(default=0, ge=0, le=180)  # degrees
+    shift: float = Field(default=0, ge=0, le=0.5)  # share of the width
+    zoom: tuple[float, float] = (1, 1)
+    aspect: float = Field(default=0, ge=0, le=1)  # these three are natural logarithms of a factor
+    gamma: float = Field(default=0, ge=0, le=2)
+    contrast: float = Field(default=0, ge=0, le=2)
+    shading: float = Field(default=0, ge=0, le=1)  # smooth light and dark patches
+    sharpness: float = Field(default=0, ge=0, le=1)  # from blurred to sharpened
+    noise: float = Field(default=0, ge=0, le=0.5)
+    outline: bool = False  # narrow the lung outline at random, as lung finders differ
+
+
+AUGMENTATIONS = {
+    "none": Augmentation(),
+    "paper": Augmentation(flip=True, rotation=10, shift=0.05),
+    "full": Augmentation(
+        flip=True,
+        rotation=10,
+        shift=0.04,
+        zoom=(0.9, 1.12),
+        aspect=0.15,
+        gamma=0.4,
+        contrast=0.2,
+        sharpness=1,
+        noise=0.04,
+        outline=True,
+    ),
+}
+
+
+class Recipe(Settings):
+    model: str
+    modality: Modality | None = None
+    datasets: tuple[str, ...] = ()
+    leave_out: tuple[str, ...] = ()  # sources, labels or "source/label"
+    merge: dict[str, str] = Field(default_factory=dict)  # old class name to new
+    input: InputSettings = InputSettings()
+    clear_label: str | None = None
+    batch_norm: bool = False
+    start: Literal["shipped", "imagenet", "none"] = "none"
+    frozen_blocks: int = Field(default=0, ge=0)
+    augmentation: Augmentation = Augmentation()
+    balance: bool = True  # draw the classes evenly
+    source_power: float = Field(
+        default=0.5, ge=0, le=1
+    )  # 0 draws a class's sources equally, 1 by size
+    draws: int | None = Field(
+        default=None, ge=2
+    )  # scans per epoch; by default as many as there are
+    epochs: int = Field(default=10, ge=1)
+    keep: Literal["best", "last"] = "best"  # which epoch; "best" by validation loss
+    batch_size: int = Field(default=32, ge=1)
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = Field(default=1e-3, gt=0, allow_inf_nan=False)
+    schedule: Literal["cosine", "constant"] = "cosine"
+    weight_decay: float = Field(default=0, ge=0)
+    label_smoothing: float = Field(default=0, ge=0, lt=1)
+    class_weight: float = Field(default=0.5, ge=0)  # the Siamese paper's lambda
+    members: dict[str, float] = Field(default_factory=dict)  # the reading: each model's weight
+    inconclusive_share: float = Field(default=0.1, gt=0, lt=1)  # the reading: of `val`
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @field_validator("augmentation", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return AUGMENTATIONS.get(value, value) if isinstance(value, str) else value
+
+
+def load_recipe(name: str, **overrides: Any) -> Recipe:
+    """A preset, a bundled recipe or a TOML file, with the `overrides` that aren't None."""
+    given = {key: value for key, value in overrides.items() if value is not None}
+    if (preset := PRESETS / f"{name}.toml").is_file():
+        tables = _read(preset)
+        model = given.get("model", "siamese-vgg16")
+        if model not in tables:
+            raise CovidvizError(f"The {name} preset is for {', '.join(tables)}, not '{model}'.")
+        values = {"model": model, **tables[model]}
+    elif (bundled := RECIPES / f"{name}.toml").is_file():
+        values = _read(bundled)
+    elif Path(name).is_file():
+        values = _read(Path(name))
+    else:
+        known = sorted(path.stem for path in RECIPES.rglob("*.toml"))
+        raise CovidvizError(
+            f"There is no recipe '{name}'. Give a file or one of {', '.join(known)}."
+        )
+    input_changes = {key: given.pop(key) for key in ("view", "edge_threshold") if key in given}
+    given["input"] = values.get("input", {}) | input_changes
+    given["leave_out"] = [*values.get("leave_out", ()), *given.get("leave_out", ())]
+    return Recipe.checked(values | given)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise CovidvizError(f"{path} is not valid TOML: {error}") from None
