@@ -1,0 +1,5 @@
+"""Start with `covidviz` or `streamlit run app.py`."""
+
+from covidviz.ui.navigation import navigate
+
+navigate()

@@ -1,0 +1,64 @@
+"""One pass of the shipped GraphCovidNet, with everything in between kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from covidviz.graphs.pixel_graph import EdgeGraph
+from covidviz.lessons.edges import adjacency_matrix
+from covidviz.metrics.figures import Array
+from covidviz.models.graphcovidnet import GraphCovidNet
+from covidviz.scans.scan import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    found: EdgeGraph
+    states: list[Floats]  # (nodes, width), before the first layer and after each
+    probabilities: dict[str, float]
+
+    def nearest_node(self, x: int, y: int) -> int:
+        rows, columns = np.nonzero(self.found.graph.nodes)
+        return int(np.hypot(rows - y, columns - x).argmin())
+
+    def neighbours(self, node: int) -> Array:
+        graph = self.found.graph
+        return graph.neighbours[graph.starts[node] : graph.starts[node + 1]]
+
+    def within(self, node: int, steps: int) -> Array:
+        """The nodes whose features have reached `node` after this many layers."""
+        links = adjacency_matrix(self.found.graph)
+        reached = np.arange(links.shape[0]) == node
+        for _ in range(steps):
+            reached = reached | (links @ reached > 0)
+        return np.flatnonzero(reached)
+
+    def summands(self, node: int, layer: int) -> Floats:
+        """What layer 1, 2 or 3 adds up for a node: its own row, then its neighbours'."""
+        return self.states[layer - 1][[node, *self.neighbours(node)]]
+
+    def colours(self, layer: int) -> Floats:
+        """Each node's embedding along the axis on which the nodes differ most."""
+        centred = self.states[layer] - self.states[layer].mean(0)
+        return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
+
+
+@torch.inference_mode()
+def pass_through(network: GraphCovidNet, found: EdgeGraph) -> Passage:
+    features = torch.from_numpy(found.features)[:, None]
+    stacked = replace(found.graph, nodes=found.graph.nodes[None])
+    states = [state.numpy() for state in network.node_states(stacked, features)]
+    probabilities = network.log_probabilities(network.classify(stacked, features).scores)[0].exp()
+    return Passage(
+        found, states, dict(zip(network.spec.labels, probabilities.tolist(), strict=True))
+    )
+
+
+def aggregates(neighbours: Sequence[float]) -> dict[str, float]:
+    return {
+        "sum": sum(neighbours),
+        "mean": sum(neighbours) / len(neighbours),
+        "max": max(neighbours),
+    }

@@ -1,0 +1,34 @@
+"""One pair of scans through a Siamese network, with its three losses."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from covidviz.models.siamese import Siamese
+from covidviz.scans.scan import Floats
+
+
+@dataclass(frozen=True)
+class PairLosses:
+    squared_difference: Floats
+    first: float
+    second: float
+    verification: float
+
+    def total(self, class_weight: float) -> float:
+        return self.verification + class_weight * (self.first + self.second)
+
+
+@torch.inference_mode()
+def pair_losses(network: Siamese, embeddings: Tensor, labels: tuple[str, str]) -> PairLosses:
+    """`embeddings` is (2, width). Each loss is minus the log of the right answer's probability."""
+    classes = network.log_probabilities(network.class_head(embeddings))
+    first, second = (
+        -row[network.spec.labels.index(x)].item() for row, x in zip(classes, labels, strict=True)
+    )
+    sameness = network.verify(embeddings[0], embeddings[1]).log_softmax(0)
+    difference = (embeddings[0] - embeddings[1]) ** 2
+    return PairLosses(
+        difference.numpy(), first, second, -sameness[int(labels[0] == labels[1])].item()
+    )

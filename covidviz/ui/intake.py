@@ -1,0 +1,56 @@
+"""The top of the Diagnose page, where a scan comes in."""
+
+import streamlit as st
+
+from covidviz.scans.loader import open_files
+from covidviz.ui.case import Case, open_case
+from covidviz.ui.feedback import showing_errors, showing_progress
+from covidviz.ui.gallery import choices, gallery
+from covidviz.ui.uploads import drop_zone
+
+
+def _take(label: str, key: str, *, folder: bool = False) -> None:
+    if files := drop_zone(label, key, accept="directory" if folder else True):
+        with showing_progress():
+            opened = open_files(files)
+        open_case(Case(opened.entries, opened.notes))
+        st.rerun()
+
+
+def _folder_button() -> None:
+    with st.popover("Folder", icon=":material/folder_open:"):
+        _take("A folder of scans or a CT study", "folder", folder=True)
+
+
+def welcome() -> None:
+    st.html(
+        '<div class="hero"><h1>See how a model reads a chest scan</h1>'
+        "<p>Drop in a chest X-ray or CT. See its edges and its graph, what four trained models "
+        "make of it, and how far each can be trusted.</p></div>"
+    )
+    with st.container(key="drop-large"):
+        _take("Chest X-rays or CT", "scans")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _folder_button()
+        st.caption(
+            "PNG, JPEG, TIFF, BMP, WebP, DICOM, NIfTI or a zip: one scan, many, or a whole CT "
+            "study. Scans stay in memory and are never saved."
+        )
+    st.subheader("Or try one of these", anchor=False)
+    if picked := gallery():
+        open_case(picked)
+        st.rerun()
+
+
+def toolbar() -> None:
+    """The same ways in, on one line, once a scan is open. Call it inside a horizontal container."""
+    with st.container(key="drop-small"):
+        _take("Chest X-rays or CT", "scans")
+    _folder_button()
+    with st.popover("Examples", icon=":material/photo_library:"):
+        for title, make in choices().items():
+            if st.button(title, type="tertiary"):
+                with showing_errors():
+                    open_case(make())
+                    st.rerun()
+    st.button("Clear", icon=":material/close:", on_click=open_case, args=(None,))

@@ -1,0 +1,88 @@
+"""What the Train page says of a dataset before any training."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from covidviz.datasets.audit import Audit, audit
+from covidviz.datasets.dataset import Dataset
+from covidviz.datasets.samples import SPLITS, Sample
+from covidviz.datasets.splits import thin
+from covidviz.diagnosis.samples import doubts
+from covidviz.scans.scan import Grey, Modality
+from covidviz.ui.feedback import plain, showing_progress
+from covidviz.ui.memory import remembered
+
+_CHECKED_AT_ONCE = 120
+
+
+def show_audit(dataset: Dataset, root: Path) -> None:
+    found = remembered("audit", dataset, lambda: audit(dataset))
+    counts, notes = st.columns([2, 3], gap="medium")
+    with counts:
+        table = pd.Series(found.counts).unstack(fill_value=0)
+        st.dataframe(table[[split for split in SPLITS if split in table]])
+        if found.border_accuracy is not None:
+            st.caption(
+                f"Shortcut check: the image border alone gives {found.border_accuracy:.0%} "
+                "balanced accuracy."
+            )
+    with notes:
+        if found.warnings:
+            st.warning("\n".join(f"- {plain(warning)}" for warning in found.warnings))
+        else:
+            st.success("No imbalance, copies, patients across splits or border shortcut was found.")
+    _thumbnails(dataset)
+    _lists(dataset, found, root)
+
+
+def _thumbnails(dataset: Dataset) -> None:
+    def pick() -> dict[str, list[Grey]]:
+        labels = sorted({sample.label for sample in dataset.readable})[:6]
+        by_label = {label: [s for s in dataset.readable if s.label == label] for label in labels}
+        return {label: [s.square() for s in thin(x, 4)] for label, x in by_label.items()}
+
+    with st.container(horizontal=True, gap="medium"):
+        for label, pictures in remembered("thumbnails", dataset, pick).items():
+            with st.container(width="content", gap="xxsmall"):
+                st.text(label)
+                st.image(pictures, width=64)
+
+
+def _name(path: Path, root: Path) -> str:
+    return str(path.relative_to(root)) if path.is_relative_to(root) else path.name
+
+
+def _listing(title: str, rows: Sequence[dict[str, str]]) -> None:
+    if rows:
+        st.expander(f"{title} ({len(rows):,})").dataframe(rows, hide_index=True)
+
+
+def _lists(dataset: Dataset, found: Audit, root: Path) -> None:
+    def describe(sample: Sample) -> str:
+        return f"{_name(sample.path, root)} ({sample.label}, {sample.split})"
+
+    _listing(
+        "Unreadable files", [{"file": _name(x, root), "why": why} for x, why in dataset.unreadable]
+    )
+    _listing("Copies", [{"scan": describe(a), "copy": describe(b)} for a, b in found.copies])
+    _listing("Patients in several splits", [{"patient": x} for x in found.crossing_patients])
+
+
+def show_doubts(dataset: Dataset, root: Path, modality: Modality) -> None:
+    samples = dataset.readable
+    if len(samples) > _CHECKED_AT_ONCE and not st.toggle(
+        f"Run the input check on all {len(samples):,} scans"
+    ):
+        samples = thin(samples, _CHECKED_AT_ONCE)
+    with showing_progress():
+        found = remembered(
+            "doubts", (dataset, modality, len(samples)), lambda: doubts(samples, modality)
+        )
+    st.caption(
+        f"The input check doubts {len(found)} of the {len(samples):,} scans that it saw. All are "
+        "kept."
+    )
+    _listing("Doubted scans", [{"file": _name(s.path, root), "why": why} for s, why in found])

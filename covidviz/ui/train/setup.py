@@ -1,0 +1,139 @@
+"""From a dataset and a few choices to a queued run."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from covidviz.datasets.dataset import Dataset
+from covidviz.diagnosis.samples import detect_modality
+from covidviz.errors import CovidvizError
+from covidviz.figures.wording import model_title
+from covidviz.models.checkpoints import free_folder
+from covidviz.models.families import CLASSIFIERS
+from covidviz.models.imagenet import is_within_reach
+from covidviz.scans.scan import MODALITY_NAMES, Modality
+from covidviz.training.devices import choose_device, describe_device
+from covidviz.training.orders import Order, unused_name
+from covidviz.training.recipe import AUGMENTATIONS, Recipe, load_recipe
+from covidviz.training.runs import Run, all_runs
+from covidviz.ui.classes import choose_classes
+from covidviz.ui.feedback import showing_errors
+from covidviz.ui.memory import remembered
+
+_PRESETS = {
+    "quick": "A minute or two on two cores.",
+    "thorough": "Minutes on a GPU, up to an hour on two cores.",
+    "paper": "The paper's own settings, on the whole image. VGG16 takes hours without a GPU.",
+}
+_STARTS = {"shipped": "Shipped", "imagenet": "ImageNet", "none": "None"}
+
+
+def show_setup(dataset: Dataset, path: Path) -> Modality:
+    """Returns the modality that is chosen."""
+    left_out, merged = choose_classes(sorted({s.label for s in dataset.readable}), str(path))
+    detected = remembered("modality", dataset, lambda: detect_modality(dataset.readable))
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        model = st.selectbox("Model", CLASSIFIERS, format_func=model_title, width=220)
+        presets = [x for x in _PRESETS if x != "paper" or model != "graphcovidnet-plus"]
+        preset = st.segmented_control(
+            "Preset", presets, default="quick", required=True, format_func=str.title
+        )
+        modality = st.segmented_control(
+            "Kind of scan (detected)",
+            list(MODALITY_NAMES),
+            default=detected,
+            required=True,
+            format_func=MODALITY_NAMES.__getitem__,
+            key=f"modality-{path}",
+        )
+        name = st.text_input("Name", placeholder=(suggested := unused_name(f"{path.name}-{model}")))
+    st.caption(
+        f"{_PRESETS[preset]} It will run on: **{describe_device(choose_device('auto', model))}**."
+    )
+
+    changes = {"model": model, "modality": modality, "leave_out": left_out, "merge": merged}
+    with st.expander("Advanced"):
+        changes |= _advanced(load_recipe(preset, model=model), f"{preset}-{model}")
+    order = Order((path,), preset, changes, name.strip() or suggested)
+    st.code(order.command(), language="bash", wrap_lines=True)
+    if st.button("Start training", type="primary", icon=":material/play_arrow:"):
+        with showing_errors():
+            _start(order, modality)
+            st.rerun()
+    return modality
+
+
+def _start(order: Order, modality: Modality) -> None:
+    job = order.job()
+    free_folder(job.name, modality)
+    if any(run.job.name == job.name and run.is_active for run in all_runs()):
+        raise CovidvizError(f"A run named '{job.name}' is under way. Choose another name.")
+    run = Run.create(job)
+    run.launch()
+    st.session_state["show-run"] = run.folder.name
+
+
+@st.cache_data(ttl=60, show_spinner=False)
+def _has_imagenet(model: str) -> bool:
+    return is_within_reach(model)
+
+
+def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
+    """The settings that differ from the preset's."""
+    siamese = recipe.model.startswith("siamese")
+    preset = {
+        **recipe.model_dump(),
+        **recipe.input.model_dump(),
+        "augmentation": next(
+            x for x, limits in AUGMENTATIONS.items() if limits == recipe.augmentation
+        ),
+    }
+    starts = [x for x in _STARTS if siamese or x != "imagenet"]
+    offline = recipe.start == "imagenet" and not _has_imagenet(recipe.model)
+    first, second, third = st.columns(3)
+    chosen = {
+        "epochs": first.number_input("Epochs", 1, 1000, recipe.epochs, key=f"epochs-{key}"),
+        "learning_rate": first.number_input(
+            "Learning rate", 1e-6, 10.0, recipe.learning_rate, 1e-4, "%g", key=f"rate-{key}"
+        ),
+        "batch_size": first.number_input(
+            "Batch size", 1, 1024, recipe.batch_size, key=f"batch-{key}"
+        ),
+        "start": second.selectbox(
+            "Starting weights",
+            starts,
+            starts.index("shipped" if offline else recipe.start),
+            format_func=_STARTS.__getitem__,
+            key=f"start-{key}",
+            help="ImageNet weights are downloaded once. Offline, the shipped ones are preselected.",
+        ),
+        "augmentation": second.selectbox(
+            "Augmentation",
+            list(AUGMENTATIONS),
+            list(AUGMENTATIONS).index(preset["augmentation"]),
+            key=f"augment-{key}",
+        ),
+        "seed": second.number_input("Seed", 0, 2**31, recipe.seed, key=f"seed-{key}"),
+        "class_weight": third.number_input(
+            "Lambda, the weight of each class loss",
+            0.0,
+            10.0,
+            recipe.class_weight,
+            0.1,
+            disabled=not siamese,
+            key=f"lambda-{key}",
+        ),
+        "edge_threshold": third.number_input(
+            "Edge threshold",
+            1,
+            255,
+            preset["edge_threshold"],
+            disabled=recipe.model != "graphcovidnet",
+            key=f"edge-{key}",
+        ),
+        "view": "lungs"
+        if third.toggle("Lung view", preset["view"] == "lungs", key=f"view-{key}")
+        else "whole",
+    }
+    return {name: value for name, value in chosen.items() if value != preset[name]}

@@ -1,0 +1,39 @@
+"""Loading torch and the models behind the first page, which needs neither."""
+
+import threading
+from contextlib import suppress
+
+import streamlit as st
+
+from covidviz.errors import CovidvizError
+
+
+def _load() -> None:
+    import covidviz.ui.result  # noqa: F401
+    from covidviz.diagnosis.diagnose import diagnose
+    from covidviz.scans.phantom import draw_phantom
+
+    _imported.set()
+    with suppress(CovidvizError):  # a damaged checkpoint is reported by the scan that needs it
+        phantom = draw_phantom()
+        diagnose(phantom.xray(256))
+        diagnose(phantom.ct_slice())
+
+
+_imported = threading.Event()
+
+
+@st.cache_resource(show_spinner=False)
+def start_loading() -> threading.Thread:
+    thread = threading.Thread(target=_load, daemon=True)
+    thread.start()
+    return thread
+
+
+def wait_for_models() -> None:
+    """Call before importing anything that needs torch: two threads can't import it at once."""
+    thread = start_loading()
+    if not _imported.is_set():
+        with st.spinner("Loading the models"):
+            while thread.is_alive() and not _imported.wait(0.1):
+                pass
