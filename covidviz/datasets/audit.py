@@ -34,25 +34,31 @@ def audit(dataset: Dataset) -> Audit:
     (largest, most), (smallest, least) = sizes.most_common()[0], sizes.most_common()[-1]
     conflicts = sum(one.label != other.label for one, other in copies)
 
-    warnings = {
-        f"{len(dataset.unreadable)} files can't be read, and are skipped.": dataset.unreadable,
-        f"'{largest}' has {most / least:.0f} times the scans of '{smallest}'. "
-        "Training draws the classes evenly.": most >= _IMBALANCED * least,
-        f"{len(copies)} scans are copies or near copies of others.": copies,
-        f"{conflicts} of those copies carry another label than their original.": conflicts,
-        f"{len(crossing)} patients are in more than one split.": crossing,
-        f"{dataset.leaks.sum()} scans are set aside, as their patient or a copy of them is held "
-        "out for validation or testing.": dataset.leaks.any(),
-        "There are no patient ids, so one patient's scans may be on both sides of a split and "
-        "flatter the test figures.": not any(sample.has_patient_id for sample in samples),
+    tallies = {
+        "Files that can't be read, and are skipped": len(dataset.unreadable),
+        "Pairs of copies or near copies": len(copies),
+        "Pairs of copies with different labels": conflicts,
+        "Patients in more than one split": len(crossing),
+        "Scans set aside because their patient or a copy is held out": int(dataset.leaks.sum()),
     }
-    if border is not None:
-        warnings[
+    warnings = [f"{what}: {count:,}." for what, count in tallies.items() if count]
+    if most >= _IMBALANCED * least:
+        warnings.append(
+            f"'{largest}' has {most / least:.0f} times the scans of '{smallest}'. Training draws "
+            "the classes evenly."
+        )
+    if not any(sample.has_patient_id for sample in samples):
+        warnings.append(
+            "There are no patient ids, so one patient's scans may be on both sides of a split and "
+            "flatter the test figures."
+        )
+    if border is not None and border > chance + _SHORTCUT * (1 - chance):
+        warnings.append(
             f"The image border alone gives {border:.0%} balanced accuracy, where chance is "
             f"{chance:.0%}. A model may learn the source and not the disease: use the lung view."
-        ] = border > chance + _SHORTCUT * (1 - chance)
+        )
     counts = Counter((sample.label, str(sample.split)) for sample in dataset.samples)
-    return Audit(counts, copies, crossing, border, [text for text, due in warnings.items() if due])
+    return Audit(counts, copies, crossing, border, warnings)
 
 
 def _border_accuracy(dataset: Dataset) -> float | None:

@@ -30,6 +30,8 @@ def read_manifest(manifest: Path) -> list[Sample]:
     start, delimiter = _find_header(manifest, lines)
     rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     columns = [_column_name(cell) for cell in next(rows)]
+    if repeated := [name for name in columns if name and columns.count(name) > 1]:
+        raise CovidvizError(f"{manifest} has the column '{repeated[0]}' twice.")
     samples = []
     for row in rows:
         cells = [cell.strip() for cell in row]
@@ -61,10 +63,7 @@ def _sample(manifest: Path, row: dict[str, str]) -> Sample:
     def file(column: str) -> Path | None:
         if not row.get(column):
             return None
-        path = manifest.parent / row[column].replace("\\", "/")
-        if not path.is_file():
-            raise CovidvizError(f"there is no file '{row[column]}'.")
-        return path
+        return manifest.parent / row[column].replace("\\", "/")
 
     path, lung_mask = file("path"), file("lung_mask")
     if path is None or not row.get("label"):

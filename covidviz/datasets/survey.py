@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -26,11 +27,17 @@ class Survey:
 
 
 def survey(samples: Sequence[Sample]) -> Survey:
-    states = [(sample.path.resolve(), sample.path.stat()) for sample in samples]
-    listing = repr([(path, state.st_size, state.st_mtime_ns) for path, state in states])
+    listing = repr([_state(sample.path) for sample in samples])
     name = hashlib.sha256(listing.encode()).hexdigest()
     faults, fingerprints, borders = cached_arrays("surveys", name, lambda: _look(samples))
     return Survey(faults.tolist(), fingerprints, borders)
+
+
+def _state(path: Path) -> tuple[object, ...]:
+    if not path.is_file():
+        return (path,)
+    status = path.stat()
+    return path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _look(samples: Sequence[Sample]) -> list[np.ndarray]:

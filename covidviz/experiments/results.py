@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import torch
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import deal
@@ -33,6 +33,8 @@ class Findings(Settings):
 
 
 class Result(Findings):
+    model_config = ConfigDict(extra="ignore")  # `--json` repeats the summary at the top level
+
     format_version: Literal[1] = 1
     experiment: str
     dataset: str

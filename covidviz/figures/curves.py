@@ -41,11 +41,13 @@ def bars(series: Series, x: str) -> go.Figure:
             orientation="h",
             marker_color=SERIES[number % len(SERIES)],
             texttemplate="%{x:.0%}",
+            textposition="outside",
+            cliponaxis=False,
         )
         for number, (name, (names, values)) in enumerate(series.items())
     ]
     figure = chart(traces, x, height=100 + 34 * sum(len(names) for names, _ in series.values()))
-    return figure.update_xaxes(range=[0, 1], tickformat=".0%").update_yaxes(autorange="reversed")
+    return figure.update_xaxes(range=[0, 1.09], tickformat=".0%").update_yaxes(autorange="reversed")
 
 
 def training_curves(history: Sequence[Mapping[str, Mapping[str, float]]], ending: str) -> go.Figure:
@@ -63,7 +65,9 @@ def training_curves(history: Sequence[Mapping[str, Mapping[str, float]]], ending
         for name, colour in zip(names, SERIES, strict=False)
         for split, title, dash in (("train", "training", "solid"), ("val", "validation", "dot"))
     ]
-    return chart(traces, "epoch", ending.strip("_"), height=290).update_xaxes(tickformat="d")
+    return chart(traces, "epoch", ending.strip("_"), height=290).update_xaxes(
+        dtick=len(epochs) // 12 + 1
+    )
 
 
 def confusion_matrix(counts: Array, labels: Sequence[str]) -> go.Figure:

@@ -52,6 +52,7 @@ def clickable(
         selected={"marker": {"opacity": 0}},
         unselected={"marker": {"opacity": 0}},
         hovertemplate="x %{x}, y %{y}<extra></extra>",
+        hoverlabel={"bgcolor": "#17414a"},
     )
     side = reach + 0.5
     box = {"type": "rect", "x0": x - side, "x1": x + side, "y0": y - side, "y1": y + side}
@@ -84,7 +85,7 @@ def close_up(
         mode="markers+text",
         textfont={"color": "#070b0f", "size": 10},
         marker={
-            "size": 125 / reach,
+            "size": 100 / reach,
             "color": values,
             "colorscale": NODE_COLOURS,
             "line": {"color": "#ff5d8f", "width": rings},

@@ -49,17 +49,22 @@ def graph_numbers(graph: PixelGraph, device: torch.device) -> Tensor:
     return torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)).to(device)
 
 
+def _product(links: Tensor, features: Tensor) -> Tensor:
+    # `links @ features` would first fill its result with zeros, and then copy it.
+    return torch.empty_like(features).addmm_(links, features, beta=0)
+
+
 class _NeighbourSum(torch.autograd.Function):
     """A @ x. Links go both ways, so A is symmetric and the gradient needs no transpose."""
 
     @staticmethod
     def forward(context: Any, links: Tensor, features: Tensor) -> Tensor:
         context.links = links
-        return links @ features
+        return _product(links, features)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        return None, context.links @ gradients[0].contiguous()
+        return None, _product(context.links, gradients[0].contiguous())
 
 
 class PixelGINConv(GINConv):

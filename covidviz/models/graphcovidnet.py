@@ -13,6 +13,7 @@ from covidviz.models.spec import Spec
 from covidviz.scans.scan import Floats, Grey
 
 _WIDTH = 32
+_KEPT_BY_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) * np.float32(2)
 
 
 class GraphCovidNet(GraphClassifier):
@@ -26,7 +27,7 @@ class GraphCovidNet(GraphClassifier):
         super().__init__(spec)
         self.layers = nn.ModuleList(
             PixelGINConv(
-                nn.Sequential(nn.Linear(inputs, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH))
+                nn.Sequential(nn.Linear(inputs, _WIDTH), nn.ReLU(True), nn.Linear(_WIDTH, _WIDTH))
             )
             for inputs in (features, _WIDTH, _WIDTH)
         )
@@ -51,7 +52,7 @@ class GraphCovidNet(GraphClassifier):
         links = adjacency(graph, features.device)
         states = [features]
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            states.append(norm(self._drop_half(layer(states[-1], links).relu())))
+            states.append(norm(self._drop_half(layer(states[-1], links).relu_())))
         return states
 
     def classify(self, graph: PixelGraph, features: Tensor) -> Trace:
@@ -64,6 +65,7 @@ class GraphCovidNet(GraphClassifier):
         """Dropout of 0.5. One random bit per value is far cheaper than torch's random float."""
         if not self.training:
             return nodes
-        random_bytes = torch.randint(256, (len(nodes), _WIDTH // 8), dtype=torch.uint8)
-        kept = np.unpackbits(random_bytes.numpy(), axis=1) * np.float32(2)
-        return nodes * torch.from_numpy(kept).to(nodes.device)
+        words = torch.empty(len(nodes) // 2 + 1, dtype=torch.int64).random_(-(2**63), None)
+        random_bytes = words.numpy().view(np.uint8)[: nodes.numel() // 8]
+        kept = torch.from_numpy(_KEPT_BY_BYTE.take(random_bytes, axis=0))
+        return nodes * kept.view(nodes.shape).to(nodes.device)

@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch_geometric.nn import global_max_pool, global_mean_pool
+from torch_geometric.nn import BatchNorm, global_max_pool, global_mean_pool
 
 from covidviz.graphs.edges import prewitt_responses
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
@@ -22,7 +22,9 @@ _OUTLINE = np.ones((7, 7), np.uint8)
 
 def _dense(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU(inplace=True)
+        nn.Linear(inputs, outputs, bias=False),
+        BatchNorm(outputs, allow_single_element=True),
+        nn.ReLU(inplace=True),
     )
 
 
@@ -90,7 +92,7 @@ def merge_cells(nodes: Mask) -> tuple[Mask, NDArray[np.int64]]:
 def _describe(image: Grey, share: float) -> tuple[Mask, Floats]:
     """The strongest `share` of edge pixels, with brightness, edge, position and patch for each."""
     across, down = prewitt_responses(image)
-    strength = np.asarray(cv2.magnitude(across, down))
+    strength = np.sqrt(across**2 + down**2)  # OpenCV's last bit varies from call to call
     # The outline would be the strongest edge of all, and it shows the lung finder, not the lung.
     shown = cv2.morphologyEx((image > 0).view(np.uint8), cv2.MORPH_CLOSE, _OUTLINE)
     inside = cv2.erode(shown, _OUTLINE[:5, :5], borderValue=(0,)) > 0

@@ -45,7 +45,6 @@ _MAX_INFLATED_BYTES = 250 * 10**6
 def read_dataset(file: File, *, pixels: bool) -> Dataset:
     with reading("DICOM file"), file.open() as stream:
         _check_deflated(stream)
-        stream.seek(4 if stream.read(4) == b"DICM" else 0)
         dataset = pydicom.dcmread(stream, force=True, stop_before_pixels=not pixels)
         if "TransferSyntaxUID" not in dataset.file_meta:  # a bare dataset, as old systems write
             implicit = dataset.original_encoding[0]

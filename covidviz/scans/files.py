@@ -25,7 +25,7 @@ _SIGNATURES: list[tuple[Format, int, tuple[bytes, ...]]] = [
     ("nifti", 344, (b"n+1\0",)),
     ("nifti", 4, (b"n+2\0",)),
     ("nifti", 0, (b"\x1f\x8b",)),  # gzip
-    ("dicom", 0, (b"\x02\0\0\0", b"\x02\0\x01\0", b"\x02\0\x02\0", b"\x08\0", b"DICM")),
+    ("dicom", 0, (b"\x02\0\0\0", b"\x02\0\x01\0", b"\x02\0\x02\0", b"\x08\0")),
 ]
 
 

@@ -17,7 +17,8 @@ from covidviz.scans.windows import to_grey
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF")
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # we have our own limit
+# Of odd metadata, and of sizes that our own limit covers.
+warnings.filterwarnings("ignore", module="PIL")
 
 
 def read_picture(file: File) -> Scan:

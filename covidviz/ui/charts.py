@@ -19,7 +19,7 @@ def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
 
 def show_lightbox(figure: go.Figure, key: str, **options: Any) -> Any:
     with st.container(key=f"lightbox-{key}"):
-        config = {**_TOOLS, "scrollZoom": True, "doubleClick": "reset"}
+        config = {**_TOOLS, "doubleClick": "reset"}
         return st.plotly_chart(figure, key=key, theme=None, config=config, **options)
 
 

@@ -20,7 +20,7 @@ from covidviz.scans.scan import Modality
 from covidviz.ui.access import may_manage
 from covidviz.ui.feedback import showing_errors, showing_progress
 from covidviz.ui.memory import remembered
-from covidviz.ui.uploads import drop_zone
+from covidviz.ui.uploads import drop_zone, self_closing_popover
 
 PHANTOM_SETS: dict[str, Modality] = {
     "Phantom X-rays (synthetic)": "cxr",
@@ -53,7 +53,7 @@ def choose_dataset(key: str, *, label: str = "Dataset", default: str | None = No
         index = titles.index(default) if default else None
         title = st.selectbox(label, titles, index, key=key, placeholder="Choose a dataset")
         if may_manage():
-            _uploader(key)
+            _uploader(key, title)
             if title and title.startswith("Uploaded: "):
                 with st.popover("Delete", icon=":material/delete:"):
                     st.write("Delete this upload for good? Models trained on it are kept.")
@@ -69,8 +69,8 @@ def choose_dataset(key: str, *, label: str = "Dataset", default: str | None = No
     return offered[title] if title else None
 
 
-def _uploader(key: str) -> None:
-    with st.popover("Upload", icon=":material/upload:"):
+def _uploader(key: str, chosen: str | None) -> None:
+    with self_closing_popover("Upload", ":material/upload:", (key, chosen)):
         zips = drop_zone("A zip", f"{key}-zip", accept=False, show_label=True)
         files = drop_zone("Or a folder", f"{key}-folder", accept="directory", show_label=True)
         st.caption(

@@ -68,9 +68,11 @@ def gallery() -> Case | None:
     offered = choices()
     listed = {example.title: example for example in examples()}
     if not listed.keys() <= offered.keys():
+        why = "this computer is offline"
+        if settings.examples_folder():
+            why = "the offline folder in COVIDVIZ_EXAMPLES lacks them"
         st.info(
-            "The real examples can't be fetched, as this computer seems to be offline. "
-            "The synthetic phantom is always here.",
+            f"Real examples are missing, as {why}. The synthetic phantom is always here.",
             icon=":material/cloud_off:",
         )
     picked, pictures = None, {}

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from covidviz.scans.loader import open_files
-from covidviz.ui.case import Case, open_case
+from covidviz.ui.case import Case, current_case, open_case
 from covidviz.ui.feedback import showing_errors, showing_progress
 from covidviz.ui.gallery import choices, gallery
-from covidviz.ui.uploads import drop_zone
+from covidviz.ui.uploads import drop_zone, self_closing_popover
 
 
 def _take(label: str, key: str, *, folder: bool = False) -> None:
@@ -18,7 +18,7 @@ def _take(label: str, key: str, *, folder: bool = False) -> None:
 
 
 def _folder_button() -> None:
-    with st.popover("Folder", icon=":material/folder_open:"):
+    with self_closing_popover("Folder", ":material/folder_open:", id(current_case())):
         _take("A folder of scans or a CT study", "folder", folder=True)
 
 
@@ -47,7 +47,7 @@ def toolbar() -> None:
     with st.container(key="drop-small"):
         _take("Chest X-rays or CT", "scans")
     _folder_button()
-    with st.popover("Examples", icon=":material/photo_library:"):
+    with self_closing_popover("Examples", ":material/photo_library:", id(current_case())):
         for title, make in choices().items():
             if st.button(title, type="tertiary"):
                 with showing_errors():

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from covidviz.scans.files import File
@@ -25,3 +26,8 @@ def drop_zone(
         for upload in uploads:  # Streamlit would hold every upload until the tab is closed
             context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
     return [File.in_memory(x.name, x.getvalue(), swept_up="/" in x.name) for x in uploads]
+
+
+def self_closing_popover(label: str, icon: str, chosen: object) -> DeltaGenerator:
+    """A popover that closes when what is `chosen` changes, since it is then a new widget."""
+    return st.popover(label, icon=icon, key=f"popover-{label}-{hash(chosen)}")

@@ -16,7 +16,7 @@ from covidviz.ui.case import current_case
 from covidviz.ui.charts import show_lightbox
 from covidviz.ui.gallery import scan_choices
 from covidviz.ui.memory import remembered
-from covidviz.ui.uploads import drop_zone
+from covidviz.ui.uploads import drop_zone, self_closing_popover
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ def choose_subject() -> Subject:
         offered = {f"Yours: {own.name}": own.load, **offered}
     identity = (own, case and case.shown)
     title = st.selectbox("Picture", list(offered), label_visibility="collapsed", width=300)
-    with st.popover("Any picture", icon=":material/upload:"):
+    with self_closing_popover("Any picture", ":material/upload:", id(own)):
         if files := drop_zone("Any picture", "learn", accept=False):
             st.session_state["learn-own"] = middle_scan(open_files(files).entries[0])
             st.rerun()

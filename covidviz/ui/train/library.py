@@ -18,7 +18,7 @@ def show_library() -> None:
         "These answer on Diagnose and Compare beside the shipped models. They never change the "
         "combined reading."
         if checkpoints
-        else "None yet. Train one above, or import one."
+        else "None yet. Train one, or import one."
     )
     for checkpoint in checkpoints:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):

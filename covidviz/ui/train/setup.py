@@ -47,7 +47,7 @@ def show_setup(dataset: Dataset, path: Path) -> Modality:
             format_func=MODALITY_NAMES.__getitem__,
             key=f"modality-{path}",
         )
-        name = st.text_input("Name", placeholder=(suggested := unused_name(f"{path.name}-{model}")))
+        name = st.text_input("Name", placeholder=(suggested := unused_name(f"my-{model}")))
     st.caption(
         f"{_PRESETS[preset]} It will run on: **{describe_device(choose_device('auto', model))}**."
     )

@@ -1,0 +1,17 @@
+"""`python -m benchmarks [PART...]`. Close other programs first."""
+
+import sys
+
+import torch
+
+from benchmarks import memory, pages, prediction, training
+from covidviz.training.devices import choose_device, describe_device
+
+PARTS = {"prediction": prediction, "training": training, "pages": pages, "memory": memory}
+
+print(
+    f"{describe_device(choose_device())}, {torch.get_num_threads()} threads, torch "
+    f"{torch.__version__}"
+)
+for name in sys.argv[1:] or ["prediction", "training"]:
+    PARTS[name].run()

@@ -1,0 +1,119 @@
+"""How long a user waits in Chromium, alone and as one of eight during a training run."""
+
+import os
+import statistics
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.driving import chromium, drop, reading_of, serving, visit
+from benchmarks.inputs import phantom
+from benchmarks.timing import seconds
+from covidviz.datasets.phantom_set import phantom_set
+from covidviz.diagnosis.diagnose import diagnose
+from covidviz.scans.phantom import draw_phantom
+from covidviz.scans.pictures import as_png
+from covidviz.training.orders import Order
+from covidviz.training.runs import Run
+
+# In the page itself, so that Playwright's own polling doesn't count.
+_TIME_REDRAW = """([act, watched]) => new Promise(done => {
+    const text = () => [...document.querySelectorAll(watched)].map(x => x.textContent).join();
+    const before = text(), start = performance.now();
+    new MutationObserver(() => text() != before && done((performance.now() - start) / 1000))
+        .observe(document.body, {subtree: true, childList: true, characterData: true});
+    eval(act);
+})"""
+
+
+def _show(title: str, *times: float) -> None:
+    print(f"| {title} | {statistics.median(times):.2f} s |", flush=True)
+
+
+def _diagnose(page: Page, name: str, content: bytes) -> None:
+    drop(page, name, content)
+    page.wait_for_function(
+        "x => document.querySelector('.reading')?.textContent.includes(x)", arg=name
+    )
+
+
+def _alone(browser: Browser, url: str) -> None:
+    film = as_png(phantom().xray(2000).pixels)
+    start = time.perf_counter()
+    page = visit(browser, url)
+    page.wait_for_function("document.querySelector('.hero')")
+    _show("First page, from the server listening", time.perf_counter() - start)
+    time.sleep(15)  # a user looks for a file meanwhile, and the models load
+    times = []
+    for number in range(5):
+        times.append(seconds(partial(_diagnose, page, f"film-{number}.png", film)))
+        page.get_by_text("Second scan").wait_for()
+        time.sleep(3)
+    _show("A dropped 2,000 px film, to its reading", *times)
+
+    _diagnose(page, "large.png", as_png(phantom().xray(3000).pixels))
+    for name, landmark in (
+        ("Compare", "Why the papers"),
+        ("Train", "Upload a zip"),
+        ("Learn", "The 3 x 3"),
+    ):
+        time.sleep(3)
+        page.get_by_role("link", name=name).click()
+        _show(f"Opening {name}", seconds(page.get_by_text(landmark).wait_for))
+    page.get_by_text("4 Message passing").click()
+    page.get_by_text("Ringed").wait_for()
+    times = []
+    for layer in (2, 3, 1, 2, 3):
+        time.sleep(2)
+        buttons = "[...document.querySelectorAll('button')]"
+        click = f"{buttons}.find(x => x.innerText == 'Layer {layer}').click()"
+        times.append(page.evaluate(_TIME_REDRAW, [click, ".katex"]))
+    _show("Learn on a 3,000 px film: another layer", *times)
+    page.get_by_text("2 Edges to nodes").click()
+    page.get_by_role("slider", name="Threshold").focus()
+    times = []
+    for _ in range(5):
+        time.sleep(2)
+        key = "new KeyboardEvent('keydown', {key: 'ArrowLeft', bubbles: true})"
+        press = f"document.activeElement.dispatchEvent({key})"
+        times.append(page.evaluate(_TIME_REDRAW, [press, ".katex"]))
+    _show("Learn on a 3,000 px film: the threshold slider", *times)
+    page.close()
+
+
+def _eight_at_once(browser: Browser, url: str) -> None:
+    scans = [draw_phantom(patches=2 * seed, seed=seed).ct_slice() for seed in range(8)]
+    expected = [f"{diagnose(scan).lesion_share:.1%}" for scan in scans]
+    run = Run.create(
+        Order((phantom_set("cxr"),), changes={"model": "siamese-alexnet", "epochs": 999}).job()
+    )
+    run.launch()
+    pages = [visit(browser, url) for _ in scans]
+    for page in pages:
+        page.get_by_text("Or try one").wait_for()
+    while not run.read("history") and run.is_active:
+        time.sleep(0.5)
+    start = time.perf_counter()
+    for number, (page, scan) in enumerate(zip(pages, scans, strict=True)):
+        drop(page, f"scan-{number}.png", as_png(scan.pixels))
+    shown = [reading_of(page, f"scan-{number}.png") for number, page in enumerate(pages)]
+    right = sum(f"take up {share} " in text for share, text in zip(expected, shown, strict=True))
+    _show(
+        f"Eight browsers while a run is {run.status.state}: {right} right answers",
+        time.perf_counter() - start,
+    )
+    run.stop()
+    while run.is_active:
+        time.sleep(0.5)
+
+
+def run() -> None:
+    # Without a GPU, Chromium draws WebGL on the very cores that the server needs.
+    with tempfile.TemporaryDirectory() as home, chromium(webgl=False) as browser:
+        os.environ["COVIDVIZ_HOME"] = home
+        with serving(Path(home)) as server:
+            _alone(browser, server.url)
+            _eight_at_once(browser, server.url)

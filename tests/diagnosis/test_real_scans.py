@@ -1,0 +1,45 @@
+"""The shipped checkpoints on real scans, where the data folder is present."""
+
+import pytest
+
+from covidviz.datasets.dataset import open_dataset
+from covidviz.diagnosis.diagnose import diagnose
+from covidviz.experiments.evaluate import observe
+from covidviz.experiments.measures import measure_for
+from covidviz.models.checkpoints import find_checkpoint
+from covidviz.scans.loader import open_paths
+
+
+def diagnoses(path):
+    return [diagnose(entry) for entry in open_paths([path]).entries]
+
+
+def test_the_examples_are_read_as_their_modality(data):
+    found = diagnoses(data / "examples")
+    assert [x.modality for x in found] == ["ct"] * 3 + ["cxr"] * 5
+    assert not any(x.synthetic or x.notes for x in found)
+
+
+def test_clinic_files_are_read(data):
+    assert [x.modality for x in diagnoses(data / "uploads" / "chest")] == ["cxr", "cxr", "ct"]
+
+
+def test_other_scans_and_views_are_refused(data):
+    assert {x.status for x in diagnoses(data / "uploads" / "not-chest")} == {"refused"}
+    views = [x.status == "refused" for x in diagnoses(data / "uploads" / "other-views")]
+    assert sum(views) >= 0.9 * len(views)
+
+
+@pytest.mark.parametrize(("study", "finding"), [("covid", "present"), ("normal", "absent")])
+def test_ct_studies_from_another_hospital(data, study, finding):
+    (found,) = diagnoses(data / "uploads" / "ct-series" / study)
+    assert found.reading.finding == finding
+
+
+def test_the_cards_figures_are_those_of_the_stored_weights(data):
+    external = [s for s in open_dataset([data / "cxr"]).readable if s.split == "external"]
+    checkpoints = [find_checkpoint(name, "cxr") for name in ("siamese-vgg16", "reading")]
+    for outcomes in observe([measure_for(x) for x in checkpoints], external, "cxr"):
+        stored = outcomes.measure.checkpoint.card.headline("external").figures
+        for name, figure in outcomes.figures()["external"]["all"].figures.items():
+            assert figure.value == pytest.approx(stored[name].value, abs=0.02)

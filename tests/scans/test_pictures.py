@@ -1,0 +1,123 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
+
+from covidviz.errors import CovidvizError
+from covidviz.scans.framing import to_square
+from tests.files import dicom, entry, load, picture
+
+
+def tiff(values):
+    content = io.BytesIO()
+    tifffile.imwrite(content, values)
+    return content.getvalue()
+
+
+def turned_with_exif(pixels, kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return picture(np.rot90(pixels).copy(), kind, exif=exif)
+
+
+EXACT = {
+    "png": picture,
+    "bmp": lambda x: picture(x, "BMP"),
+    "tiff": lambda x: picture(x, "TIFF", compression="tiff_lzw"),
+    "webp": lambda x: picture(x, "WEBP", lossless=True),
+    **{
+        mode: lambda x, m=mode: picture(Image.fromarray(x).convert(m))
+        for mode in ("RGB", "RGBA", "LA", "P")
+    },
+    "cmyk": lambda x: picture(Image.fromarray(x).convert("CMYK"), "TIFF"),
+    "exif": lambda x: turned_with_exif(x, "PNG"),
+    "exif tiff": lambda x: turned_with_exif(x, "TIFF"),
+    "exif 16-bit": lambda x: turned_with_exif(x.astype(np.uint16) * 257, "PNG"),
+    "16-bit": lambda x: picture(x.astype(np.uint16) * 257),
+    "12 in 16": lambda x: picture(x.astype(np.uint16) * 16),
+    "8 in 16": lambda x: picture(x.astype(np.uint16), "TIFF"),
+    "12 in 16, colour": lambda x: cv2.imencode(".png", np.dstack([x.astype(np.uint16) * 16] * 3))[
+        1
+    ].tobytes(),
+    "float 0..1": lambda x: tiff(x.astype(np.float32) / 255),
+    "float 0..255": lambda x: tiff(x.astype(np.float32)),
+    "double": lambda x: tiff(x / 255),
+    "32-bit": lambda x: tiff(x.astype(np.int32) * 257),
+}
+
+
+@pytest.mark.parametrize("way", EXACT)
+def test_a_picture_keeps_its_grey_levels_however_it_is_saved(film, way):
+    assert np.abs(load(EXACT[way](film.pixels)).pixels.astype(int) - film.pixels).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["scan", "SCAN.PNG", "scan.jpg", "radiografía del tórax.dcm"])
+def test_the_name_does_not_matter(film, name):
+    assert np.array_equal(entry(picture(film.pixels), name).load().pixels, film.pixels)
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_margins_are_cut_exactly(film, level):
+    framed = np.pad(film.pixels, ((40, 90), (300, 170)), constant_values=level)
+    assert np.array_equal(to_square(framed), to_square(film.pixels))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"%PDF-1.7 and so on", "PDF"),
+        (b"just some text", "not an image"),
+        (picture(np.eye(99, dtype=np.uint8) * 99)[:80], "damaged"),
+        (picture(np.eye(300, dtype=np.uint8) * 255, "JPEG")[:900], "damaged"),
+        (picture(np.eye(300, dtype=np.uint16) * 999)[:200], "damaged"),
+        (b"PK\x03\x04 broken", "zip is damaged"),
+        (zlib.compress(b"text", wbits=31), "not a NIfTI"),
+    ],
+    ids=range(8),
+)
+def test_bad_files_name_their_cause(content, cause):
+    with pytest.raises(CovidvizError, match=cause):
+        load(content)
+
+
+@pytest.mark.parametrize(("side", "depth"), [(11_000, 8), (60_000, 8), (11_000, 16)])
+def test_an_oversized_picture_is_refused_from_its_header(side, depth):
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, depth, 0, 0, 0, 0)
+    small = picture(np.eye(4, dtype=np.uint8))
+    with pytest.raises(CovidvizError, match="100 megapixels"):
+        load(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
+
+
+@given(
+    arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=40)),
+    st.sampled_from(["PNG", "TIFF", "BMP"]),
+)
+def test_any_small_picture_comes_back_whole(pixels, kind):
+    assert np.array_equal(load(picture(pixels, kind)).pixels, pixels)
+    assert to_square(pixels).shape == (224, 224)
+
+
+RAMP = (np.arange(1024) % 251).astype(np.uint8).reshape(32, 32)
+WHOLE_FILES = [picture(RAMP, kind) for kind in ("PNG", "JPEG", "TIFF", "BMP")] + [dicom(RAMP)]
+
+
+@given(st.sampled_from(WHOLE_FILES), st.data())
+def test_a_damaged_file_loads_or_gives_a_plain_error(content, data):
+    damaged = bytearray(content[: data.draw(st.integers(len(content) // 2, len(content)))])
+    for place in data.draw(st.lists(st.integers(0, len(damaged) - 1), max_size=4)):
+        damaged[place] = data.draw(st.integers(0, 255))
+    try:
+        pixels = load(bytes(damaged)).pixels
+    except CovidvizError as error:
+        assert str(error).endswith(".")
+    else:
+        assert pixels.ndim == 2 and pixels.dtype == np.uint8
