@@ -1,6 +1,7 @@
 """Random changes to a whole batch at once, on the device that trains."""
 
 import math
+from functools import reduce
 
 import torch
 import torch.nn.functional as F
@@ -16,9 +17,17 @@ def augment(planes: Tensor, limits: Augmentation) -> Tensor:
     planes = _move(planes, limits)
     picture, weight = _retouch(planes[:, :1], limits), planes[:, 1:2]
     if limits.outline:
-        depth = F.avg_pool2d(weight, 9, stride=1, padding=4)  # 0.5 on the outline, 1 well inside
+        depth = _box_sum(weight, 9) / 81  # 0.5 on the outline, 1 well inside
         weight = weight * ((depth - _between(weight, 0, 0.75)) * 5).clamp(0, 1)
     return torch.cat([picture, weight, planes[:, 2:]], 1)
+
+
+def _box_sum(planes: Tensor, size: int) -> Tensor:
+    """Rows, then columns: on the CPU, several times faster than `avg_pool2d`."""
+    height, width = planes.shape[2:]
+    padded = F.pad(planes, (size // 2,) * 4)
+    rows = reduce(torch.add, (padded[:, :, shift : shift + height] for shift in range(size)))
+    return reduce(torch.add, (rows[..., shift : shift + width] for shift in range(size)))
 
 
 def _between(batch: Tensor, low: float, high: float) -> Tensor:
@@ -53,7 +62,7 @@ def _retouch(picture: Tensor, limits: Augmentation) -> Tensor:
         patches = patches * _between(picture, 0, limits.shading)
         picture = picture + F.interpolate(patches, picture.shape[2:], mode="bilinear")
     if limits.sharpness:
-        detail = picture - F.avg_pool2d(picture, 3, 1, padding=1, count_include_pad=False)
+        detail = picture - _box_sum(picture, 3) / _box_sum(torch.ones_like(picture[:1]), 3)
         amount = _within(picture, limits.sharpness)
         picture = picture + detail * torch.where(amount > 0, 2 * amount, amount)
     noise = torch.randn_like(picture) * _within(picture, limits.noise).clamp_min(0)

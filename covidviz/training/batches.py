@@ -19,13 +19,14 @@ from covidviz.training.recipe import Augmentation, Recipe
 def draw_chances(samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     """Each sample's chance of being drawn: classes even, and sources within a class evened out.
 
-    With a two-stage head the first stage is what must be even, so the clear label gets half.
+    With a two-stage head the first stage is what must be even, so the clear label has its own share.
     """
     sizes = Counter((sample.label, sample.source) for sample in samples)
     totals: Counter[str] = Counter()
     for (label, _), size in sizes.items():
         totals[label] += size**recipe.source_power
-    shares = {label: len(totals) - 1 if label == recipe.clear_label else 1 for label in totals}
+    clear = (len(totals) - 1) * recipe.clear_share / (1 - recipe.clear_share) or 1
+    shares = {label: clear if label == recipe.clear_label else 1 for label in totals}
     chances = torch.tensor(
         [
             shares[s.label]

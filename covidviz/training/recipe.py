@@ -56,6 +56,7 @@ class Recipe(Settings):
     merge: dict[str, str] = Field(default_factory=dict)  # old class name to new
     input: InputSettings = InputSettings()
     clear_label: str | None = None
+    clear_share: float = Field(default=0.5, gt=0, lt=1)  # of the draws, with a `clear_label`
     batch_norm: bool = False
     start: Literal["shipped", "imagenet", "none"] = "none"
     frozen_blocks: int = Field(default=0, ge=0)
