@@ -30,7 +30,7 @@ bench: .venv/installed
 	touch $@
 
 # In this order, as each may use the ones before it. Delete a checkpoint to train it again.
-MODELS := graphcovidnet graphcovidnet-plus siamese-alexnet siamese-vgg16
+MODELS := siamese-vgg16 siamese-alexnet graphcovidnet graphcovidnet-plus
 RECIPES := cxr-lung-finder ct-lung-finder input-check ct-lesion-finder \
 	$(MODELS:%=cxr-%) $(MODELS:%=ct-%) cxr-reading ct-reading
 

@@ -50,8 +50,9 @@ def is_within_reach(family: str) -> bool:
     return cached or is_reachable(constants.ENDPOINT)
 
 
-def as_imagenet_input(images: Tensor) -> Tensor:
+def as_input_of(module: nn.Module, images: Tensor) -> Tensor:
     """Grey 0..1 as the three normalised channels that ImageNet weights expect."""
     mean = images.new_tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
     deviation = images.new_tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
-    return ((images - mean) / deviation).contiguous(memory_format=torch.channels_last)
+    precision = next(module.parameters()).dtype
+    return ((images - mean) / deviation).to(precision, memory_format=torch.channels_last)

@@ -33,6 +33,11 @@ class Network(nn.Module):
         self.spec = spec
 
     def for_prediction(self) -> Self:
+        """Convolutions were trained in bfloat16, and run several times faster in it."""
+        if has_fast_bfloat16(torch.device("cpu")):
+            for layer in self.modules():
+                if isinstance(layer, nn.Conv2d):
+                    layer.bfloat16()
         return self.eval()
 
     def load_imagenet(self) -> str:

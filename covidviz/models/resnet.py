@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.models import resnet18
 
-from covidviz.models.imagenet import RESNET18, as_imagenet_input, load_imagenet_into
+from covidviz.models.imagenet import RESNET18, as_input_of, load_imagenet_into
 
 
 class ResNetStages(nn.ModuleDict):
@@ -24,7 +24,7 @@ class ResNetStages(nn.ModuleDict):
     def forward(self, images: Tensor) -> list[Tensor]:
         """Feature maps at 1/2, 1/4, 1/8 and so on of the input's size."""
         convolution, norm, *stages = self.values()
-        maps = [norm(convolution(as_imagenet_input(images))).relu()]
+        maps = [norm(convolution(as_input_of(self, images))).relu()]
         features = nn.functional.max_pool2d(maps[0], 3, stride=2, padding=1)
         for stage in stages:
             features = stage(features)

@@ -1,7 +1,5 @@
 """The Siamese networks: one backbone, a class head and a verification head."""
 
-from typing import Self
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -9,7 +7,7 @@ from torch import Tensor, nn
 from torchvision.models import alexnet, vgg
 
 from covidviz.models import imagenet
-from covidviz.models.network import Classifier, Trace, class_figures, has_fast_bfloat16
+from covidviz.models.network import Classifier, Trace, class_figures
 from covidviz.models.spec import Spec
 
 _HEAD_WIDTH = 128  # the paper doesn't give one
@@ -45,8 +43,7 @@ class Siamese(Classifier):
         return self.class_head[-1]
 
     def frozen(self, images: Tensor) -> Tensor:
-        inputs = imagenet.as_imagenet_input(images).to(next(self.backbone.parameters()).dtype)
-        return self.backbone[: self.frozen_layers](inputs)
+        return self.backbone[: self.frozen_layers](imagenet.as_input_of(self.backbone, images))
 
     def _feature_map(self, inputs: Tensor) -> Tensor:
         return self.backbone[self.frozen_layers :](inputs).float()
@@ -80,11 +77,6 @@ class Siamese(Classifier):
 class SiameseVGG16(Siamese):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec, vgg.make_layers(vgg.cfgs["D"][:-1]), 512)
-
-    def for_prediction(self) -> Self:
-        if has_fast_bfloat16(torch.device("cpu")):
-            self.backbone.bfloat16()  # it was trained so, and runs several times faster
-        return self.eval()
 
     def load_imagenet(self) -> str:
         return imagenet.load_imagenet_into(self.backbone, imagenet.VGG16, prefix="features.")

@@ -8,7 +8,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from covidviz.datasets.samples import Sample
+from covidviz.diagnosis.samples import cached_answer, inspect_sample
+from covidviz.errors import CovidvizError
+from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.network import Classifier, Network
+from covidviz.models.spec import Spec
 from covidviz.progress import track
 from covidviz.training.augment import augment
 from covidviz.training.disk_array import DiskArray
@@ -19,7 +23,7 @@ from covidviz.training.recipe import Augmentation, Recipe
 def draw_chances(samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     """Each sample's chance of being drawn: classes even, and sources within a class evened out.
 
-    With a two-stage head the first stage is what must be even, so the clear label has its own share.
+    With a two-stage head it is the first stage that matters, so the clear label has its own share.
     """
     sizes = Counter((sample.label, sample.source) for sample in samples)
     totals: Counter[str] = Counter()
@@ -47,6 +51,23 @@ def draw(chances: Tensor, count: int) -> Tensor:
     return order[drawn][torch.randperm(count)]
 
 
+def _class_targets(samples: Sequence[Sample], spec: Spec, recipe: Recipe, taught: bool) -> Tensor:
+    """(samples, classes). A teacher softens the labels that it doubts, as many are noisy."""
+    classes = len(spec.labels)
+    targets = F.one_hot(torch.tensor([spec.labels.index(s.label) for s in samples]), classes)
+    if taught and recipe.teacher:
+        teacher = find_checkpoint(recipe.teacher, spec.modality)
+        if teacher.card.spec.labels != spec.labels:
+            raise CovidvizError(f"The teacher {recipe.teacher} knows other classes than these.")
+        with torch.autocast("cpu", enabled=False):
+            answers = [
+                [*cached_answer(teacher, inspect_sample(s, spec.modality)).probabilities.values()]
+                for s in track(samples, "Asking the teacher")
+            ]
+        targets = (targets + torch.tensor(answers)) / 2
+    return targets * (1 - recipe.label_smoothing) + recipe.label_smoothing / classes
+
+
 class Batches:
     """An epoch's inputs and targets, each time that it is iterated.
 
@@ -63,7 +84,7 @@ class Batches:
         samples = prepared.samples
         self._classify = isinstance(network, Classifier)
         if self._classify:
-            self._labels = torch.tensor([network.spec.labels.index(s.label) for s in samples])
+            self._targets = _class_targets(samples, network.spec, recipe, taught=training)
         if self._classify and recipe.balance:
             self._chances = draw_chances(samples, recipe)
         else:
@@ -92,7 +113,8 @@ class Batches:
                 yield self._fresh(self._drawn[part])
             else:
                 cached = self._cache.take(part, self._device)
-                yield cached.float().permute(0, 3, 1, 2), self._class_targets(self._drawn[part])
+                targets = self._targets[self._drawn[part]].to(self._device)
+                yield cached.float().permute(0, 3, 1, 2), targets
 
     @torch.no_grad()
     def _fresh(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
@@ -100,10 +122,4 @@ class Batches:
         with torch.autocast(self._device.type, enabled=False):  # 8 bits can't place a pixel
             planes = augment(self._prepared.planes(numbers, self._device), limits)
         inputs = self._network.frozen(as_input(planes))
-        return inputs, self._class_targets(numbers) if self._classify else planes[:, 2:]
-
-    def _class_targets(self, numbers: Tensor) -> Tensor:
-        classes = len(self._network.spec.labels)
-        smoothing = self._recipe.label_smoothing
-        one_hot = F.one_hot(self._labels[numbers], classes).to(self._device)
-        return one_hot * (1 - smoothing) + smoothing / classes
+        return inputs, self._targets[numbers].to(self._device) if self._classify else planes[:, 2:]

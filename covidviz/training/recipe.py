@@ -76,6 +76,7 @@ class Recipe(Settings):
     schedule: Literal["cosine", "constant"] = "cosine"
     weight_decay: float = Field(default=0, ge=0)
     label_smoothing: float = Field(default=0, ge=0, lt=1)
+    teacher: str | None = None  # a model whose answers make up half of each target
     class_weight: float = Field(default=0.5, ge=0)  # the Siamese paper's lambda
     members: dict[str, float] = Field(default_factory=dict)  # the reading: each model's weight
     inconclusive_share: float = Field(default=0.1, gt=0, lt=1)  # the reading: of `val`

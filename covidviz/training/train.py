@@ -100,6 +100,8 @@ def train(
         extras = {"fingerprints": prepared.fingerprints}
         if isinstance(network, Siamese):
             extras |= embedding_map(network, prepared, recipe)
+    if recipe.teacher:
+        inherited.append(find_checkpoint(recipe.teacher, spec.modality).extra("fingerprints"))
     extras["fingerprints"] = torch.cat([extras["fingerprints"], *inherited]).unique(dim=0)
     return Trained(network, recipe, starting_weights, device, training, figures, extras)
 
