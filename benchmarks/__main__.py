@@ -4,10 +4,16 @@ import sys
 
 import torch
 
-from benchmarks import memory, pages, prediction, training
+from benchmarks import memory, pages, prediction, robustness, training
 from covidviz.training.devices import choose_device, describe_device
 
-PARTS = {"prediction": prediction, "training": training, "pages": pages, "memory": memory}
+PARTS = {
+    "prediction": prediction,
+    "training": training,
+    "pages": pages,
+    "memory": memory,
+    "robustness": robustness,
+}
 
 print(
     f"{describe_device(choose_device())}, {torch.get_num_threads()} threads, torch "

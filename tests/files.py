@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import cv2
 import gdcm
 import numpy as np
 from PIL import Image
@@ -106,3 +107,15 @@ def entry(content, name="scan"):
 
 def load(content):
     return entry(content).load()
+
+
+RESAVED = {
+    "jpeg": lambda x: picture(x, "JPEG", quality=92),
+    "3,000 px": lambda x: picture(
+        cv2.resize(x, (3000, 3000), interpolation=cv2.INTER_CUBIC), "BMP"
+    ),
+    "white margins": lambda x: picture(np.pad(x, ((50, 80), (200, 150)), constant_values=255)),
+    "black margins": lambda x: picture(np.pad(x, ((50, 80), (200, 150)))),
+    "negative": lambda x: picture(255 - x),
+    "dicom": lambda x: dicom(x.astype(np.uint16) * 16, bits=12, Modality="OT"),
+}

@@ -44,8 +44,7 @@ def _second_question(diagnosis: Diagnosis) -> list[str]:
         return []
     covid, other = answer.probabilities["covid"], answer.probabilities["pneumonia"]
     leaning = "COVID-19" if covid > other else "another pneumonia"
-    lean = max(covid, other) / (covid + other)
-    note = f"Weak evidence on the kind: it leans to {leaning} ({min(lean, 0.99):.0%})"
+    note = f"Weak evidence on the kind: it leans to {leaning}"
     test = find_checkpoint(_STRONGEST, "cxr").card.figures.get("test", {})
     if measured := test.get(_ONLY_SOURCE_WITH_BOTH):
         auc = measured.figures["auc_covid_against_pneumonia"].value

@@ -49,26 +49,28 @@ def graph_numbers(graph: PixelGraph, device: torch.device) -> Tensor:
     return torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)).to(device)
 
 
-def _product(links: Tensor, features: Tensor) -> Tensor:
-    # `links @ features` would first fill its result with zeros, and then copy it.
-    return torch.empty_like(features).addmm_(links, features, beta=0)
+def graph_means(graph: PixelGraph, nodes: Tensor) -> Tensor:
+    """(batch, channels), with zeros for an empty graph. Several times faster than a scatter."""
+    sizes = np.count_nonzero(graph.nodes, axis=(1, 2)).tolist()
+    return torch.stack([part.sum(0) / max(1, len(part)) for part in nodes.split(sizes)])
 
 
-class _NeighbourSum(torch.autograd.Function):
-    """A @ x. Links go both ways, so A is symmetric and the gradient needs no transpose."""
+class _NeighbourhoodSum(torch.autograd.Function):
+    """x + A @ x. Links go both ways, so A is symmetric and the gradient needs no transpose."""
 
     @staticmethod
     def forward(context: Any, links: Tensor, features: Tensor) -> Tensor:
         context.links = links
-        return _product(links, features)
+        return features.clone().addmm_(links, features)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        return None, _product(context.links, gradients[0].contiguous())
+        gradient = gradients[0].contiguous()
+        return None, gradient.clone().addmm_(context.links, gradient)
 
 
 class PixelGINConv(GINConv):
     """x_i' = MLP(x_i + sum of x_j over the neighbours j), given a sparse `adjacency`."""
 
-    def message_and_aggregate(self, adj_t: Tensor, x: tuple[Tensor, Tensor]) -> Tensor:
-        return _NeighbourSum.apply(adj_t, x[0])
+    def forward(self, x: Tensor, links: Tensor) -> Tensor:
+        return self.nn(_NeighbourhoodSum.apply(links, x))

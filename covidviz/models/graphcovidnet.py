@@ -3,11 +3,10 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import global_mean_pool
 
 from covidviz.graphs.edges import edge_map
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours, z_score
-from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_numbers
+from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_means
 from covidviz.models.network import Trace
 from covidviz.models.spec import Spec
 from covidviz.scans.scan import Floats, Grey
@@ -52,14 +51,12 @@ class GraphCovidNet(GraphClassifier):
         links = adjacency(graph, features.device)
         states = [features]
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            states.append(norm(self._drop_half(layer(states[-1], links).relu_())))
+            states.append(norm(self._drop_half(layer(states[-1], links)).relu_()))
         return states
 
     def classify(self, graph: PixelGraph, features: Tensor) -> Trace:
         nodes = self.node_states(graph, features)[-1]
-        # `size` gives a graph without nodes a row of zeros.
-        pooled = global_mean_pool(nodes, graph_numbers(graph, nodes.device), size=len(graph.nodes))
-        return Trace(self.head(pooled), nodes, graph.nodes)
+        return Trace(self.head(graph_means(graph, nodes)), nodes, graph.nodes)
 
     def _drop_half(self, nodes: Tensor) -> Tensor:
         """Dropout of 0.5. One random bit per value is far cheaper than torch's random float."""
@@ -68,4 +65,4 @@ class GraphCovidNet(GraphClassifier):
         words = torch.empty(len(nodes) // 2 + 1, dtype=torch.int64).random_(-(2**63), None)
         random_bytes = words.numpy().view(np.uint8)[: nodes.numel() // 8]
         kept = torch.from_numpy(_KEPT_BY_BYTE.take(random_bytes, axis=0))
-        return nodes * kept.view(nodes.shape).to(nodes.device)
+        return nodes.mul_(kept.view(nodes.shape).to(nodes.device))

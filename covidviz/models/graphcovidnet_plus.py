@@ -5,11 +5,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch_geometric.nn import BatchNorm, global_max_pool, global_mean_pool
+from torch_geometric.nn import BatchNorm, global_max_pool
 
 from covidviz.graphs.edges import prewitt_responses
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
-from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_numbers
+from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_means
 from covidviz.models.network import Trace
 from covidviz.models.spec import Spec
 from covidviz.scans.scan import Floats, Grey, Mask
@@ -76,9 +76,7 @@ class GraphCovidNetPlus(GraphClassifier):
             if depth == 2:
                 traced = nodes, cells
             if depth >= 2:
-                readouts.append(
-                    global_mean_pool(nodes, graph_numbers(graph, images.device), len(images))
-                )
+                readouts.append(graph_means(graph, nodes))
         return Trace(self.head(torch.cat(readouts, 1)), *traced)
 
 

@@ -48,6 +48,5 @@ def _silence() -> None:
 
 
 def _decode(syntax: UID, content: bytes, options: dict[str, Any]) -> NDArray[Any]:
-    return get_decoder(syntax).as_array(
-        encapsulate([content]), **options | {"number_of_frames": 1}
-    )[0]
+    options["number_of_frames"] = 1
+    return get_decoder(syntax).as_array(encapsulate([content]), **options)[0]

@@ -16,6 +16,8 @@ def augment(planes: Tensor, limits: Augmentation) -> Tensor:
         return planes
     planes = _move(planes, limits)
     picture, weight = _retouch(planes[:, :1], limits), planes[:, 1:2]
+    for _ in range(limits.marks):
+        picture = _mark(picture)
     if limits.outline:
         depth = _box_sum(weight, 9) / 81  # 0.5 on the outline, 1 well inside
         weight = weight * ((depth - _between(weight, 0, 0.75)) * 5).clamp(0, 1)
@@ -51,6 +53,19 @@ def _move(planes: Tensor, limits: Augmentation) -> Tensor:
     ]
     grid = F.affine_grid(torch.cat(matrix, 1).view(-1, 2, 3), list(planes.shape), False)
     return F.grid_sample(planes, grid, align_corners=False)
+
+
+def _mark(picture: Tensor) -> Tensor:
+    """On half of the pictures, one white or black stroke. A thick one is speckled, like text."""
+    across = torch.linspace(-1, 1, picture.shape[3], device=picture.device)
+    x, y = across - _within(picture, 1), across[:, None] - _within(picture, 1)
+    angle = _within(picture, math.pi / 2) * (_within(picture, 1) > 0)  # text lies level
+    length, width = _between(picture, -3, -0.5).exp(), _between(picture, -5, -3).exp()
+    stroke = ((x * angle.cos() + y * angle.sin()).abs() < length) & (
+        (y * angle.cos() - x * angle.sin()).abs() < width
+    )
+    stroke &= (torch.rand_like(picture[:1]) * width < 0.02) & (_within(picture, 1) > 0)
+    return torch.where(stroke, (_between(picture, 0, 1) > 0.2).float(), picture)
 
 
 def _retouch(picture: Tensor, limits: Augmentation) -> Tensor:

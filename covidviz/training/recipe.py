@@ -27,6 +27,7 @@ class Augmentation(Settings):
     shading: float = Field(default=0, ge=0, le=1)  # smooth light and dark patches
     sharpness: float = Field(default=0, ge=0, le=1)  # from blurred to sharpened
     noise: float = Field(default=0, ge=0, le=0.5)
+    marks: int = Field(default=0, ge=0, le=32)  # strokes like burnt-in text, arrows and frames
     outline: bool = False  # narrow the lung outline at random, as lung finders differ
 
 
@@ -77,6 +78,7 @@ class Recipe(Settings):
     weight_decay: float = Field(default=0, ge=0)
     label_smoothing: float = Field(default=0, ge=0, lt=1)
     teacher: str | None = None  # a model whose answers make up half of each target
+    calibrate: bool = False  # afterwards, scale the scores to be as sure as `val` bears out
     class_weight: float = Field(default=0.5, ge=0)  # the Siamese paper's lambda
     members: dict[str, float] = Field(default_factory=dict)  # the reading: each model's weight
     inconclusive_share: float = Field(default=0.1, gt=0, lt=1)  # the reading: of `val`

@@ -19,12 +19,13 @@ from covidviz.models.checkpoints import Checkpoint, find_checkpoint, save_checkp
 from covidviz.models.combiner import Combiner
 from covidviz.models.families import INPUT_CHECK, LESION_FINDER, LUNG_FINDER, READING, build_network
 from covidviz.models.input_check import CHEST_KINDS, OTHER_KINDS, InputCheck
-from covidviz.models.network import Network
+from covidviz.models.network import Classifier, Network
 from covidviz.models.siamese import Siamese
 from covidviz.models.spec import Spec
 from covidviz.progress import track
 from covidviz.scans.fingerprints import fingerprint
 from covidviz.training.batches import Batches, draw, draw_chances
+from covidviz.training.calibration import calibrate
 from covidviz.training.devices import describe_device
 from covidviz.training.fit_input_check import fit_input_check
 from covidviz.training.fit_reading import fit_reading
@@ -97,6 +98,8 @@ def train(
             batches = Batches(prepared, network, recipe, training=True)
             checks = Batches(PreparedSamples(validation, spec), network, recipe, training=False)
         figures = fit(network, recipe, batches, checks, state_file=state_file, on_epoch=on_epoch)
+        if recipe.calibrate and isinstance(network, Classifier):
+            figures = figures | {"temperature": calibrate(network, checks)}
         extras = {"fingerprints": prepared.fingerprints}
         if isinstance(network, Siamese):
             extras |= embedding_map(network, prepared, recipe)

@@ -58,10 +58,10 @@ def _table(case: Case, diagnoses: list[Diagnosis]) -> int:
     columns = {
         name: model_title(name) if name in CLASSIFIERS else name.title() for name in _TABLE_COLUMNS
     }
+    table = pd.DataFrame(rows, columns=[*_TABLE_COLUMNS, "status"])
+    table["finding"] = table["finding"].where(table["status"] == "ok", table["status"])
     chosen = st.dataframe(
-        pd.DataFrame(rows, columns=_TABLE_COLUMNS).fillna(
-            dict.fromkeys({*columns} - {"score"}, "")
-        ),
+        table[_TABLE_COLUMNS].fillna(dict.fromkeys({*columns} - {"score"}, "")),
         hide_index=True,
         height=min(35 * len(rows) + 38, 285),
         on_select="rerun",

@@ -3,7 +3,6 @@ import io
 import itertools
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 import skimage.data
@@ -20,18 +19,7 @@ from covidviz.models.network import Classifier
 from covidviz.scans.loader import open_paths
 from covidviz.scans.phantom import draw_phantom
 from covidviz.tables import to_csv
-from tests.files import SECRETS, ct_dicom, dicom, entry, opened, picture
-
-RESAVED = {
-    "jpeg": lambda x: picture(x, "JPEG", quality=92),
-    "3,000 px": lambda x: picture(
-        cv2.resize(x, (3000, 3000), interpolation=cv2.INTER_CUBIC), "BMP"
-    ),
-    "white margins": lambda x: picture(np.pad(x, ((50, 80), (200, 150)), constant_values=255)),
-    "black margins": lambda x: picture(np.pad(x, ((50, 80), (200, 150)))),
-    "negative": lambda x: picture(255 - x),
-    "dicom": lambda x: dicom(x.astype(np.uint16) * 16, bits=12, Modality="OT"),
-}
+from tests.files import RESAVED, SECRETS, ct_dicom, dicom, entry, opened, picture
 
 
 @pytest.mark.parametrize("way", RESAVED)

@@ -9,7 +9,8 @@ from covidviz.errors import CovidvizError, explain
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import CLASSIFIERS
 from covidviz.progress import Stopped, listening
-from covidviz.training.batches import draw, draw_chances
+from covidviz.training.batches import Batches, draw, draw_chances
+from covidviz.training.prepared import PreparedSamples
 from covidviz.training.recipe import RECIPES, load_recipe
 from covidviz.training.train import train
 
@@ -18,7 +19,7 @@ CPU = torch.device("cpu")
 
 def tiny(model="siamese-alexnet", **changes):
     small = {"epochs": 3, "draws": 8, "batch_size": 4, "start": "none", "view": "whole"}
-    return load_recipe("quick", model=model, modality="cxr", **small | changes)
+    return load_recipe("quick", model=model, **{"modality": "cxr"} | small | changes)
 
 
 @pytest.fixture
@@ -66,6 +67,39 @@ def test_a_stopped_run_keeps_an_epoch_and_resumes_to_the_same_weights(samples, t
     )
     assert epochs == [2, 3] and not same_weights(stopped, resumed)
     assert same_weights(resumed, train(recipe, samples, CPU))
+
+
+def test_calibration_scales_the_class_layer_and_lowers_the_validation_loss(samples):
+    plain, calibrated = (train(tiny(calibrate=x), samples, CPU) for x in (False, True))
+    scale = plain.network.class_layer().weight / calibrated.network.class_layer().weight
+    assert scale.mean().item() == pytest.approx(calibrated.validation["temperature"])
+    assert scale.std() < 1e-4
+
+    held_out = PreparedSamples([s for s in samples if s.split == "val"], plain.network.spec)
+    batches = [*Batches(held_out, plain.network, tiny(), training=False)]
+    before, after = (
+        sum(x.network.losses(*batch, 1)["class_loss"] for batch in batches)
+        for x in (plain, calibrated)
+    )
+    assert after <= before + 0.01
+
+
+def test_a_teacher_must_know_the_same_classes(samples):
+    with pytest.raises(CovidvizError, match="other classes"):
+        train(tiny(teacher="graphcovidnet"), samples, CPU)
+
+
+def test_a_teacher_softens_the_labels_and_passes_on_what_it_has_seen(samples):
+    renamed = [replace(s, label=s.label.replace("normal", "non-covid")) for s in samples[::2]]
+    recipe = tiny(epochs=1, modality="ct", teacher="graphcovidnet")
+    taught = train(recipe, renamed, CPU)
+    batches = Batches(
+        PreparedSamples(renamed, taught.network.spec), taught.network, recipe, training=True
+    )
+    targets = next(iter(batches))[1]
+    assert targets.sum(1).tolist() == pytest.approx([1] * 4)
+    assert 0.5 <= targets.amax(1).min() < 0.9
+    assert len(taught.extras["fingerprints"]) > 200
 
 
 def test_a_loss_that_is_no_number_ends_with_advice(samples):

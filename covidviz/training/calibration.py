@@ -1,0 +1,30 @@
+"""Temperature scaling: making probabilities no surer than the validation scans bear out."""
+
+import torch
+from torch import Tensor
+
+from covidviz.models.network import Classifier, class_figures
+from covidviz.training.loop import Epochs, mixed_precision
+
+_TEMPERATURES = torch.logspace(-0.3, 1, 40).tolist()
+
+
+@torch.no_grad()
+def calibrate(network: Classifier, validation: Epochs) -> float:
+    """Divide the class layer by the temperature with the least validation loss, and return it."""
+    scores: list[Tensor] = []
+    layer, targets = network.class_layer(), []
+    with layer.register_forward_hook(lambda _, inputs, output: scores.append(output.float())):
+        for inputs, labels in validation:
+            with mixed_precision(network):
+                network.losses(inputs, labels, 1)
+            targets.append(labels)
+
+    def loss(temperature: float) -> float:
+        cooled = network.log_probabilities(torch.cat(scores) / temperature)
+        return class_figures(cooled, torch.cat(targets))["class_loss"].item()
+
+    temperature: float = min(_TEMPERATURES, key=loss)
+    for parameter in layer.parameters():
+        parameter /= temperature
+    return temperature
