@@ -30,10 +30,10 @@ def test_other_scans_and_views_are_refused(data):
     assert sum(views) >= 0.9 * len(views)
 
 
-@pytest.mark.parametrize(("study", "finding"), [("covid", "present"), ("normal", "absent")])
-def test_ct_studies_from_another_hospital(data, study, finding):
-    (found,) = diagnoses(data / "uploads" / "ct-series" / study)
-    assert found.reading.finding == finding
+def test_ct_studies_from_another_hospital(data):
+    covid, normal, pneumonia = diagnoses(data / "uploads" / "ct-series")
+    assert covid.reading.finding == "present" and normal.reading.score < 0.5
+    assert normal.lesion_share < 0.001 < 0.01 < min(covid.lesion_share, pneumonia.lesion_share)
 
 
 def test_the_cards_figures_are_those_of_the_stored_weights(data):
