@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
         measures = [measure]
         if options.control and isinstance(measure, ClassifierMeasure):
             measures.append(ControlMeasure(checkpoint))
-        outcomes, *controls = observe(measures, labelled, modality)
+        outcomes, *controls = observe(measures, labelled, checkpoint.card.spec.modality)
         if not outcomes.samples:
             raise CovidvizError(f"None of these scans can be used to measure {name}.")
         figures, control = outcomes.figures(), controls[0].figures() if controls else {}

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ def add_to(commands: Any) -> None:
     add("datasets", nargs="+", type=Path, metavar="DATASET")
     add("--leave-out", action="append", default=[], metavar="NAME", help="a class or a source")
     add("--merge", action="append", default=[], type=renaming, metavar="OLD=NEW")
+    add("--split", action="append", choices=["train", "val", "test"], help="default: all three")
     add("--scans", type=int, help="use no more than this many, with the classes evened out")
     add("--epochs", type=int, help="default: the paper's")
     add("--size", type=int, default=224, help="the images' side in pixels (default: 224)")
@@ -36,10 +39,11 @@ def run(options: argparse.Namespace) -> int:
     from covidviz.experiments.papers import EXPERIMENTS, experiment_job
     from covidviz.training.runs import Experiment, Run
 
-    given = {key: getattr(options, key) for key in Experiment.model_fields}
+    given = {k: x for k in Experiment.model_fields if (x := getattr(options, k)) is not None}
     experiment = Experiment.checked(given | {"merge": dict(options.merge)})
     running = Run.create(experiment_job(experiment, options.datasets, options.device))
-    with running.claimed(ProgressBars()):
+    # torch announces its downloads on standard output, which would spoil the JSON.
+    with running.claimed(ProgressBars()), redirect_stdout(sys.stderr):
         carry_out(running)
     if (result := running.read("results")) is None:
         raise CovidvizError(running.status.message)

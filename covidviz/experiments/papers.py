@@ -113,11 +113,13 @@ def run_experiment(job: Job) -> Result:
 
 
 def _parts(options: Experiment, paths: Sequence[Path]) -> tuple[dict[str, list[Sample]], int]:
-    """The scans to use, and how many there were to choose from. `external` is never trained on."""
+    """The scans to use, and how many there were to choose from."""
     dataset = open_dataset(paths)
     repeats = {dataset.readable[number].path for number in dataset.copies[:, 1]}
     selected = select(dataset.readable, leave_out=options.leave_out, merge=options.merge)
-    samples = [s for s in selected if s.path not in repeats and s.split != "external"]
+    samples = [
+        s for s in selected if s.path not in repeats and s.split in options.split
+    ]
 
     def part_of(sample: Sample) -> str:
         folders = (path if path.is_dir() else path.parent for path in paths if len(paths) > 1)

@@ -1,7 +1,11 @@
 """The shipped checkpoints on real scans, where the data folder is present."""
 
+import json
+import shutil
+
 import pytest
 
+from covidviz.cli import main
 from covidviz.datasets.dataset import open_dataset
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.experiments.evaluate import observe
@@ -43,3 +47,12 @@ def test_the_cards_figures_are_those_of_the_stored_weights(data):
         stored = outcomes.measure.checkpoint.card.headline("external").figures
         for name, figure in outcomes.figures()["external"]["all"].figures.items():
             assert figure.value == pytest.approx(stored[name].value, abs=0.02)
+
+
+def test_the_input_check_is_measured_on_both_modalities_at_once(data, tmp_path, capsys):
+    for name in ("ct-covid.png", "ct-non-covid.png", "xray-covid.png", "xray-normal-adult.png"):
+        (folder := tmp_path / "mixed" / name.partition("-")[0]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(data / "examples" / name, folder)
+    main(["evaluate", str(tmp_path / "mixed"), "--model=input-check", "--split=all", "--json"])
+    figures = json.loads(capsys.readouterr().out)["figures"]["test"]["all"]["figures"]
+    assert figures["refused"]["value"] == 0

@@ -32,10 +32,16 @@ def test_graph_experiments_give_a_table_and_a_figure(capsys, phantoms, name, row
     assert "1 epochs" in result["setting"] and str(phantoms) not in result["command"]
 
 
+def test_an_experiment_keeps_to_the_splits_that_are_named(capsys, phantoms):
+    result = run(capsys, "cross-validation", phantoms, "--epochs", "1", "--split", "train")
+    assert result["setting"].startswith("32 of 32 scans")
+
+
 def test_weights_that_can_not_be_fetched_are_reported_and_never_random(
     capsys, phantoms, monkeypatch
 ):
     def offline(*arguments, **options):
+        print("Downloading")  # as torch does; the JSON must survive it
         raise imagenet.NoWeightsError("offline")
 
     monkeypatch.setattr(timm, "create_model", offline)
