@@ -12,8 +12,9 @@ from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose
 from covidviz.diagnosis.samples import inspect_sample
 from covidviz.metrics.figures import auc
+from covidviz.scans.framing import shrink
 from covidviz.scans.loader import load_scan, open_paths
-from covidviz.scans.scan import Grey, Modality, Scan
+from covidviz.scans.scan import Grey, Modality, Scan, middle_scan
 from covidviz.scans.windows import stretch
 from tests.files import RESAVED, entry, picture
 
@@ -67,6 +68,16 @@ def _changes(modality: Modality) -> None:
         _compare(f"{modality}, {way}", pairs)
 
 
+def _full_size() -> None:
+    """The datasets are small, so that any change to them is coarse. These files are not."""
+    folders = [settings.find_dataset("examples"), settings.find_dataset("uploads") / "chest"]
+    scans = [middle_scan(x).load().pixels for x in open_paths(folders).entries]
+    clean = [diagnose(entry(picture(pixels))) for pixels in scans]
+    for way, save in (RESAVED | {"600 px": lambda x: picture(shrink(x, 600))}).items():
+        resaved = [diagnose(entry(save(pixels))) for pixels in scans]
+        _compare(f"full size, {way}", [*zip(clean, resaved, strict=True)])
+
+
 def _whitest_lungs(modality: Modality) -> None:
     """By the drawn masks, since the finder may miss just the white parts."""
 
@@ -111,6 +122,7 @@ def _studies() -> None:
 def run() -> None:
     _studies()
     print("| Change | Scans | Finding changed | Reversed | Answers within 0.05 |")
+    _full_size()
     for modality in ("cxr", "ct"):
         _changes(modality)
         _whitest_lungs(modality)

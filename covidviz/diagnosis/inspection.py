@@ -98,7 +98,7 @@ def inspect(
     features = torch.from_numpy(describe(square))
     inverted = scan.hounsfield is None and check.negative(features).item() > 0
     if inverted:
-        square = 255 - square
+        square = to_square(255 - scan.pixels, box)
         features = torch.from_numpy(describe(square))
     likely = dict(zip(check.spec.labels, check.kind(features)[0].softmax(0).tolist(), strict=True))
 

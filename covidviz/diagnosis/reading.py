@@ -24,6 +24,7 @@ BLIND_SPOTS = (
     "else they weren't trained on, and early infection often shows nothing."
 )
 _SURE = math.log(2)  # two models disagree when each gives odds of 2 to 1 on the opposite
+_EVEN_LESIONS = math.log(0.01)  # in such a vote, lesions in 1% of the lung count as even odds
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,11 @@ def read(modality: Modality, says: Sequence[float]) -> Reading:
     """`says` is the `evidence` of the combiner's members."""
     network = combiner(modality)
     score = network(torch.tensor([says])).item()
-    votes = [x for name, x in zip(network.spec.labels, says, strict=True) if name != LESION_FINDER]
-    disagreement = max(votes, default=0) > _SURE > -_SURE > min(votes, default=0)
+    votes = [
+        say - _EVEN_LESIONS * (name == LESION_FINDER)
+        for name, say in zip(network.spec.labels, says, strict=True)
+    ]
+    disagreement = max(votes) > _SURE > -_SURE > min(votes)
     low, high = network.band.tolist()
     finding: Finding = "present" if score >= high else "absent" if score < low else "inconclusive"
     return Reading(finding, score, disagreement)

@@ -27,7 +27,7 @@ class Design(NamedTuple):
 EXPERIMENTS = {
     "label-leak": Design(
         "GraphCovidNet with and without node labels",
-        "The paper reports 99 to 100% accuracy. It gives each node its image's class.",
+        "99 to 100% accuracy, with each node given its image's class.",
         graph_paper.label_leak,
         "graphcovidnet",
     ),
@@ -117,9 +117,7 @@ def _parts(options: Experiment, paths: Sequence[Path]) -> tuple[dict[str, list[S
     dataset = open_dataset(paths)
     repeats = {dataset.readable[number].path for number in dataset.copies[:, 1]}
     selected = select(dataset.readable, leave_out=options.leave_out, merge=options.merge)
-    samples = [
-        s for s in selected if s.path not in repeats and s.split in options.split
-    ]
+    samples = [s for s in selected if s.path not in repeats and s.split in options.split]
 
     def part_of(sample: Sample) -> str:
         folders = (path if path.is_dir() else path.parent for path in paths if len(paths) > 1)

@@ -13,7 +13,15 @@ from covidviz.scans import dicom_header as header
 from covidviz.scans.dicom_decoding import decode_frame
 from covidviz.scans.files import reading
 from covidviz.scans.scan import Grey, Mask, Scan
-from covidviz.scans.windows import AIR, apply_window, as_hounsfield, holds_air, stretch, to_grey
+from covidviz.scans.windows import (
+    AIR,
+    apply_window,
+    as_hounsfield,
+    holds_air,
+    quantise,
+    stretch,
+    to_grey,
+)
 
 
 def read_frame(name: str, dataset: Dataset, frame: int = 0) -> Scan:
@@ -73,13 +81,13 @@ def _display(values: NDArray[Any], padding: Mask, dataset: Dataset, frame: int) 
     voi = header.frame_attributes(dataset, frame, "FrameVOILUTSequence")
     if voi.get("VOILUTSequence"):
         looked_up = apply_voi(values.astype(np.int32), voi)
-        grey = stretch(looked_up, 0, 2 ** voi.VOILUTSequence[0].LUTDescriptor[2] - 1)
+        grey = quantise(looked_up, 0, 2 ** voi.VOILUTSequence[0].LUTDescriptor[2])
     elif voi.get("WindowWidth") and voi.get("WindowCenter") is not None:
         level, width = (float(np.ravel(x)[0]) for x in (voi.WindowCenter, voi.WindowWidth))
         if header.code(voi, "VOILUTFunction") == "SIGMOID":
             grey = stretch(np.tanh(2 * (values - level) / width), -1, 1)
         else:
-            grey = stretch(values, level - width / 2, level + width / 2 - 1)
+            grey = quantise(values, level - width / 2, width)
         if grey.min() == grey.max():
             raise CovidvizError("This DICOM image is blank in the window that its header names.")
     else:

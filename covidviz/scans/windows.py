@@ -30,6 +30,17 @@ def stretch(values: NDArray[Any], low: float, high: float) -> Grey:
     return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
 
 
+def quantise(values: NDArray[Any], low: float, width: float) -> Grey:
+    """`width` stored values from `low` on, in 256 equal steps.
+
+    An 8-bit picture made deeper comes back exactly, whether it was shifted or scaled.
+    """
+    scaled = values.astype(np.float32)
+    scaled -= np.float32(low)
+    scaled *= 256 / width
+    return scaled.clip(0, 255, out=scaled).astype(np.uint8)
+
+
 def apply_window(hounsfield: NDArray[Any], window: Window = LUNG_WINDOW) -> Grey:
     return stretch(hounsfield, *window.limits)
 
@@ -43,7 +54,7 @@ def to_grey(values: NDArray[Any]) -> Grey:
     low, high = float(values.min()), float(values.max())
     for white in (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1):
         if low >= 0 and high <= white and high - low > white / 3:
-            return stretch(values, 0, white)
+            return stretch(values, 0, white) if white < 256 else quantise(values, 0, white + 1)
     return stretch(values, low, high)
 
 

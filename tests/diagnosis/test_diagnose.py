@@ -8,10 +8,11 @@ import pytest
 import skimage.data
 import torch
 
+from covidviz.diagnosis.answers import Answer
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.diagnosis.heat_maps import heat_map
 from covidviz.diagnosis.inspection import inspect
-from covidviz.diagnosis.reading import Reading, read_series
+from covidviz.diagnosis.reading import Reading, evidence, read, read_series
 from covidviz.diagnosis.records import as_record, as_row
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import CLASSIFIERS, build_network
@@ -86,6 +87,16 @@ def test_ground_glass_is_outlined_and_raises_the_score(ct):
     ill, clear = diagnose(ct), diagnose(draw_phantom().ct_slice())
     assert ill.lesion_share > 0.1 and clear.lesion_share < 0.02
     assert ill.reading.score > clear.reading.score
+
+
+@pytest.mark.parametrize(
+    ("covid", "lesions", "disagree"),
+    [(0.9, 0.2, False), (0.1, 0, False), (0.9, 0, True), (0.1, 0.2, True)],
+)
+def test_a_ct_reading_says_when_the_classifier_and_the_lesions_disagree(covid, lesions, disagree):
+    answers = {"siamese-vgg16": Answer({"covid": covid, "non-covid": 1 - covid}, 0)}
+    says = evidence(["siamese-vgg16", "lesion-finder"], answers, lesions)
+    assert read("ct", says).disagreement == disagree
 
 
 def test_one_odd_slice_can_not_flip_a_series():

@@ -121,3 +121,10 @@ def test_a_damaged_file_loads_or_gives_a_plain_error(content, data):
         assert str(error).endswith(".")
     else:
         assert pixels.ndim == 2 and pixels.dtype == np.uint8
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+def test_a_deeper_copy_comes_back_exactly_whether_shifted_or_scaled(bits):
+    ramp = np.arange(256, dtype=np.uint16).reshape(16, 16)
+    for deep in (ramp << (bits - 8), np.rint(ramp * ((2**bits - 1) / 255)).astype(np.uint16)):
+        assert (load(picture(deep)).pixels == ramp).all()

@@ -12,17 +12,19 @@ measure() {
   mv "$file.part" "$file"
 }
 
-paper_films="cxr --leave-out nih --leave-out rsna --leave-out jsrt --leave-out radiography"
+# The scans that measure the shipped models stay out of these runs.
+fitting="--split train --split val"
+paper_films="cxr $fitting --leave-out nih --leave-out rsna --leave-out jsrt --leave-out radiography"
 paper_films+=" --leave-out cohen/normal --leave-out cohen/pneumonia"
 
 for name in label-leak cross-validation training-share cnn-baselines; do
   measure cmsc678-3 $name cmsc678 --leave-out pneumonia_vir
   measure cmsc678-4 $name cmsc678
   measure cohen-kermany $name $paper_films --scans 240
-  measure soares $name ct --leave-out ucsd --leave-out medseg --scans 160
-  measure ucsd $name ct --leave-out soares --leave-out medseg --scans 160
+  measure soares $name ct $fitting --leave-out ucsd --leave-out medseg --scans 160
+  measure ucsd $name ct $fitting --leave-out soares --leave-out medseg --scans 160
 done
-measure ct cross-dataset ct --leave-out medseg --scans 400
+measure ct cross-dataset ct $fitting --leave-out medseg --scans 400
 for name in siamese-results siamese-ablation; do
-  measure cohen-kermany $name $paper_films --scans 600 --size 64 --epochs 8
+  measure cohen-kermany $name $paper_films --scans 600 --size 64 --epochs 20
 done

@@ -83,7 +83,7 @@ def show_leaderboard() -> None:
     _board("ct")
     st.caption(
         "Held-out slices of the three training sources. There is no outside CT set large enough "
-        "to rank by."
+        "to rank by. soares has no patient ids, so a patient may be on both sides of its split."
     )
     st.subheader("Why the papers' figures are higher", anchor=False)
     graph, siamese = st.columns(2, gap="large")
