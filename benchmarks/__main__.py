@@ -4,13 +4,14 @@ import sys
 
 import torch
 
-from benchmarks import memory, pages, prediction, robustness, training
+from benchmarks import commands, memory, pages, prediction, robustness, training
 from covidviz.training.devices import choose_device, describe_device
 
 PARTS = {
     "prediction": prediction,
     "training": training,
     "pages": pages,
+    "commands": commands,
     "memory": memory,
     "robustness": robustness,
 }

@@ -1,10 +1,6 @@
 """Peak memory and time as inputs grow, and the server's memory over many uploads."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
@@ -13,22 +9,8 @@ import psutil
 
 from benchmarks.driving import chromium, drop, reading_of, serving, settle, visit
 from benchmarks.inputs import phantom, write_study
+from benchmarks.timing import run_command
 from covidviz.scans.pictures import as_png
-
-
-def _measure(title: str, home: Path, *arguments: object) -> None:
-    command = [sys.executable, "-m", "covidviz", *map(str, arguments)]
-    start, peak = time.perf_counter(), 0
-    settings = os.environ | {"COVIDVIZ_HOME": str(home)}
-    with psutil.Popen(command, env=settings, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
-    outcome = "" if process.returncode == 0 else " FAILED"
-    print(
-        f"| {title}{outcome} | {time.perf_counter() - start:.0f} s | {peak / 1e9:.2f} GB |",
-        flush=True,
-    )
 
 
 def _write_dataset(folder: Path, images: int) -> None:
@@ -60,13 +42,13 @@ def run() -> None:
         for slices in (100, 1000):
             (study := Path(scratch, f"study-{slices}")).mkdir()
             write_study(study, slices)
-            _measure(f"`predict`, {slices:,} slices", home, "predict", study)
+            run_command(f"`predict`, {slices:,} slices", home, "predict", study)
         for images in (2000, 20000):
             _write_dataset(dataset := Path(scratch, f"set-{images}"), images)
             options = (
                 f"--model siamese-alexnet --view whole --modality cxr --epochs 1 --draws {images}"
             )
-            _measure(
+            run_command(
                 f"`train`, {images:,} images",
                 home,
                 "train",

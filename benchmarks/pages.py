@@ -40,12 +40,13 @@ def _diagnose(page: Page, name: str, content: bytes) -> None:
     )
 
 
-def _alone(browser: Browser, url: str) -> None:
-    film = as_png(phantom().xray(2000).pixels)
+def _alone(browser: Browser, url: str, launched: float) -> None:
     start = time.perf_counter()
     page = visit(browser, url)
     page.wait_for_function("document.querySelector('.hero')")
     _show("First page, from the server listening", time.perf_counter() - start)
+    _show("First page, from typing the command", time.perf_counter() - launched)
+    film = as_png(phantom().xray(2000).pixels)
     time.sleep(15)  # a user looks for a file meanwhile, and the models load
     times = []
     for number in range(5):
@@ -114,6 +115,7 @@ def run() -> None:
     # Without a GPU, Chromium draws WebGL on the very cores that the server needs.
     with tempfile.TemporaryDirectory() as home, chromium(webgl=False) as browser:
         os.environ["COVIDVIZ_HOME"] = home
+        launched = time.perf_counter()
         with serving(Path(home)) as server:
-            _alone(browser, server.url)
+            _alone(browser, server.url, launched)
             _eight_at_once(browser, server.url)

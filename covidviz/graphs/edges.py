@@ -7,6 +7,7 @@ from covidviz.scans.scan import Floats, Grey
 
 _DIFFERENCE = np.array([-1, 0, 1], np.float32)
 _SUM = np.ones(3, np.float32)
+_STRIP_PIXELS = 2**17  # a large film goes in strips, so that its floats stay in the CPU's cache
 
 
 def prewitt_responses(pixels: Grey) -> tuple[Floats, Floats]:
@@ -18,7 +19,11 @@ def prewitt_responses(pixels: Grey) -> tuple[Floats, Floats]:
 
 def edge_map(pixels: Grey) -> Grey:
     """The gradient's magnitude, rounded and clipped to 0..255, and zero on the border."""
-    edges = np.asarray(cv2.convertScaleAbs(cv2.magnitude(*prewitt_responses(pixels))), np.uint8)
-    edges[[0, -1], :] = 0
+    edges = np.zeros(pixels.shape, np.uint8)
+    rows = max(_STRIP_PIXELS // pixels.shape[1], 8)
+    for top in range(0, len(pixels) - 2, rows):
+        strip = pixels[top : top + rows + 2]
+        magnitude = cv2.convertScaleAbs(cv2.magnitude(*prewitt_responses(strip)))
+        edges[top + 1 : top + len(strip) - 1] = magnitude[1:-1]
     edges[:, [0, -1]] = 0
     return edges

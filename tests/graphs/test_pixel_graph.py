@@ -56,3 +56,9 @@ def test_graphml_holds_every_node_and_link(film):
     root = ElementTree.fromstring(graphml(found))
     assert len(root.findall(".//{*}node")) == found.graph.node_count > 0
     assert len(root.findall(".//{*}edge")) == found.graph.directed_edge_count // 2
+
+
+@pytest.mark.parametrize("height", [256, 257, 258, 259, 700])
+def test_a_large_image_shows_no_seams(height):
+    pixels = np.random.default_rng(0).integers(100, size=(height, 512), dtype=np.uint8)
+    assert (edge_graph(pixels).edges == plain_graph(pixels)[0]).all()
