@@ -4,7 +4,7 @@ DATA ?= ../shared/data
 
 # Where the data folder exists, the app takes its examples and datasets from it.
 ifneq ($(wildcard $(DATA)/.),)
-run checkpoints cards experiments bench: export COVIDVIZ_DATA ?= $(abspath $(DATA))
+run checkpoints cards experiments: export COVIDVIZ_DATA ?= $(abspath $(DATA))
 run: export COVIDVIZ_EXAMPLES ?= $(abspath $(DATA))/examples
 endif
 
