@@ -26,5 +26,5 @@ def calibrate(network: Classifier, validation: Epochs) -> float:
 
     temperature: float = min(_TEMPERATURES, key=loss)
     for parameter in layer.parameters():
-        parameter /= temperature
+        parameter.div_(temperature)
     return temperature
