@@ -12,7 +12,7 @@ from covidviz.errors import CovidvizError
 from covidviz.experiments.evaluate import observe, write_figures
 from covidviz.experiments.measures import ClassifierMeasure
 from covidviz.experiments.papers import run_experiment
-from covidviz.models.checkpoints import Checkpoint, free_folder
+from covidviz.models.checkpoints import Checkpoint, folder_name, free_folder, trained_folder
 from covidviz.models.families import CLASSIFIERS, INPUT_CHECK
 from covidviz.training.devices import choose_device
 from covidviz.training.loop import Epoch
@@ -33,18 +33,26 @@ def carry_out(run: Run, on_epoch: Callable[[list[Epoch]], None] = lambda history
         _write_for_tensorboard(run.folder / "tensorboard", history)
         on_epoch(history)
 
-    if saved := run.read("saved"):  # killed while its test figures were being measured
-        checkpoint = Checkpoint(Path(saved))
-    else:
+    if (checkpoint := _already_saved(run, recipe)) is None:
         folder = free_folder(job.name, recipe.modality, job.output)
         device = choose_device(job.device, recipe.model)
         trained = train(recipe, samples, device, state_file=run.state_file, on_epoch=record)
         checkpoint = trained.save(folder, name=job.name, command=job.command)
-        run.write("saved", str(folder))
-        run.state_file.unlink(missing_ok=True)
+    run.write("saved", str(checkpoint.folder))
+    run.state_file.unlink(missing_ok=True)
     # A recipe that is still being chosen mustn't see `test`: `--output` leaves it to `evaluate`.
     if recipe.model in CLASSIFIERS and job.output is None:
         _test(run, checkpoint, samples)
+
+
+def _already_saved(run: Run, recipe: Recipe) -> Checkpoint | None:
+    """The checkpoint of a run that was interrupted after saving it, even before noting that."""
+    if saved := run.read("saved"):
+        return Checkpoint(Path(saved))
+    job = run.job
+    found = Checkpoint((job.output or trained_folder()) / folder_name(job.name, recipe.modality))
+    is_own = run.state_file.is_file() and found.folder.is_dir()
+    return found if is_own and found.card.command == job.command else None
 
 
 def _gather(recipe: Recipe, datasets: Sequence[Path]) -> tuple[Recipe, list[Sample]]:

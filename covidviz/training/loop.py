@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save
-from torch import Tensor
+from torch import Tensor, nn
 
 from covidviz.errors import CovidvizError
 from covidviz.models.network import Network, has_fast_bfloat16
@@ -75,9 +75,12 @@ def _train_epoch(
 ) -> dict[str, float]:
     torch.manual_seed(recipe.seed * 100_003 + number)  # a resumed run then draws the same
     network.train()
+    norms = [x for x in network.modules() if isinstance(x, nn.BatchNorm1d | nn.BatchNorm2d)]
     steps, total = [], recipe.epochs * len(batches)
     for step, (inputs, targets) in enumerate(batches, number * len(batches)):
         optimizer.param_groups[0]["lr"] = _learning_rate(recipe, (step + 0.5) / total)
+        for norm in norms:  # else its starting statistics spoil the answers for some 50 steps
+            norm.momentum = max(0.1, 1 / (step + 1))
         with mixed_precision(network):
             figures = network.losses(inputs, targets, recipe.class_weight)
         optimizer.zero_grad()
