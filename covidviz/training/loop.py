@@ -75,12 +75,13 @@ def _train_epoch(
 ) -> dict[str, float]:
     torch.manual_seed(recipe.seed * 100_003 + number)  # a resumed run then draws the same
     network.train()
-    norms = [x for x in network.modules() if isinstance(x, nn.BatchNorm1d | nn.BatchNorm2d)]
     steps, total = [], recipe.epochs * len(batches)
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+            # At the usual 0.1, its statistics never catch up with the weights in a short run.
+            layer.momentum = min(1, max(0.1, 20 / total))
     for step, (inputs, targets) in enumerate(batches, number * len(batches)):
         optimizer.param_groups[0]["lr"] = _learning_rate(recipe, (step + 0.5) / total)
-        for norm in norms:  # else its starting statistics spoil the answers for some 50 steps
-            norm.momentum = max(0.1, 1 / (step + 1))
         with mixed_precision(network):
             figures = network.losses(inputs, targets, recipe.class_weight)
         optimizer.zero_grad()
