@@ -9,8 +9,10 @@ import numpy as np
 from covidviz import settings
 from covidviz.datasets.dataset import open_dataset
 from covidviz.datasets.samples import Sample
+from covidviz.diagnosis.answers import CLEAR_LABELS
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose
 from covidviz.diagnosis.samples import inspect_sample
+from covidviz.experiments.evaluate import in_splits
 from covidviz.metrics.figures import auc
 from covidviz.scans.framing import shrink
 from covidviz.scans.loader import load_scan, open_paths
@@ -19,11 +21,6 @@ from covidviz.scans.windows import stretch
 from tests.files import RESAVED, entry, picture
 
 _SCANS = 150  # of each modality
-
-
-def _held_out(modality: Modality) -> list[Sample]:
-    samples = open_dataset([settings.find_dataset(modality)]).readable
-    return [sample for sample in samples if sample.split in ("test", "external")]
 
 
 def _marked(found: Diagnosis, pixels: Grey) -> Grey:
@@ -54,8 +51,7 @@ def _compare(title: str, pairs: Sequence[tuple[Diagnosis, Diagnosis]]) -> None:
     print(f"| {title} | {len(pairs)} | {changed} | {flipped} | {within:.1%} |", flush=True)
 
 
-def _changes(modality: Modality) -> None:
-    samples = _held_out(modality)
+def _changes(modality: Modality, samples: Sequence[Sample]) -> None:
     chosen = np.random.default_rng(0).choice(len(samples), _SCANS, replace=False)
     scans = [samples[number].scan() for number in chosen]
     read = [(found, scan.pixels) for scan in scans if (found := diagnose(scan)).reading]
@@ -78,15 +74,14 @@ def _full_size() -> None:
         _compare(f"full size, {way}", [*zip(clean, resaved, strict=True)])
 
 
-def _whitest_lungs(modality: Modality) -> None:
+def _whitest_lungs(modality: Modality, samples: Sequence[Sample]) -> None:
     """By the drawn masks, since the finder may miss just the white parts."""
 
     def whiteness(sample: Sample) -> float:
         square = sample.square()
         return float(np.mean(square < np.median(square[sample.mask(sample.lung_mask)])))
 
-    samples = open_dataset([settings.find_dataset(modality)]).readable
-    ill = [s for s in samples if s.lung_mask and s.label not in ("normal", "non-covid")]
+    ill = [s for s in samples if s.lung_mask and s.label not in CLEAR_LABELS]
     whitest = sorted(ill, key=whiteness)[-30:]
     refused = sum(inspect_sample(sample, None).refusal is not None for sample in whitest)
     print(f"| {modality}, the 30 whitest lungs | {refused} refused |", flush=True)
@@ -124,5 +119,6 @@ def run() -> None:
     print("| Change | Scans | Finding changed | Reversed | Answers within 0.05 |")
     _full_size()
     for modality in ("cxr", "ct"):
-        _changes(modality)
-        _whitest_lungs(modality)
+        samples = open_dataset([settings.find_dataset(modality)]).readable
+        _changes(modality, in_splits(samples, None))
+        _whitest_lungs(modality, samples)

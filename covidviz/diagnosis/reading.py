@@ -60,7 +60,7 @@ def read(modality: Modality, says: Sequence[float]) -> Reading:
     network = combiner(modality)
     score = network(torch.tensor([says])).item()
     votes = [
-        say - _EVEN_LESIONS * (name == LESION_FINDER)
+        say - _EVEN_LESIONS if name == LESION_FINDER else say
         for name, say in zip(network.spec.labels, says, strict=True)
     ]
     disagreement = max(votes) > _SURE > -_SURE > min(votes)

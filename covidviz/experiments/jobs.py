@@ -12,7 +12,7 @@ from covidviz.errors import CovidvizError
 from covidviz.experiments.evaluate import observe, write_figures
 from covidviz.experiments.measures import ClassifierMeasure
 from covidviz.experiments.papers import run_experiment
-from covidviz.models.checkpoints import Checkpoint, folder_name, free_folder, trained_folder
+from covidviz.models.checkpoints import Checkpoint, folder_for, free_folder
 from covidviz.models.families import CLASSIFIERS, INPUT_CHECK
 from covidviz.training.devices import choose_device
 from covidviz.training.loop import Epoch
@@ -50,7 +50,7 @@ def _already_saved(run: Run, recipe: Recipe) -> Checkpoint | None:
     if saved := run.read("saved"):
         return Checkpoint(Path(saved))
     job = run.job
-    found = Checkpoint((job.output or trained_folder()) / folder_name(job.name, recipe.modality))
+    found = Checkpoint(folder_for(job.name, recipe.modality, job.output))
     is_own = run.state_file.is_file() and found.folder.is_dir()
     return found if is_own and found.card.command == job.command else None
 

@@ -28,6 +28,11 @@ class PixelGraph:
         return len(self.starts) - 1
 
     @property
+    def sizes(self) -> list[int]:
+        """The node count of each image of a (batch, height, width) stack."""
+        return np.count_nonzero(self.nodes, axis=(1, 2)).tolist()
+
+    @property
     def directed_edge_count(self) -> int:
         return len(self.neighbours)
 

@@ -129,16 +129,21 @@ def check_known(name: str) -> None:
         raise CovidvizError(f"There is no model named '{name}'. Choose from {', '.join(names)}.")
 
 
+def folder_for(name: str, modality: Modality | None, parent: Path | None = None) -> Path:
+    """Where a new checkpoint goes: in `parent`, or else among the user's own."""
+    return (parent or trained_folder()) / folder_name(name, modality)
+
+
 def is_free(name: str, modality: Modality | None, parent: Path | None = None) -> bool:
     """A new checkpoint may neither replace another nor pass for a shipped one."""
-    taken = ((parent or trained_folder()) / folder_name(name, modality)).exists()
+    taken = folder_for(name, modality, parent).exists()
     return not taken and (parent is not None or name.casefold() not in FAMILIES)
 
 
 def free_folder(name: str, modality: Modality | None, parent: Path | None = None) -> Path:
     if not is_free(name, modality, parent):
         raise CovidvizError(f"There is already a model named '{name}'. Choose another name.")
-    return (parent or trained_folder()) / folder_name(name, modality)
+    return folder_for(name, modality, parent)
 
 
 def save_checkpoint(

@@ -45,14 +45,12 @@ def adjacency(graph: PixelGraph, device: torch.device) -> Tensor:
 
 def graph_numbers(graph: PixelGraph, device: torch.device) -> Tensor:
     """For each node, the image of the batch that it came from."""
-    sizes = np.count_nonzero(graph.nodes, axis=(1, 2))
-    return torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)).to(device)
+    return torch.from_numpy(np.repeat(np.arange(len(graph.nodes)), graph.sizes)).to(device)
 
 
 def graph_means(graph: PixelGraph, nodes: Tensor) -> Tensor:
     """(batch, channels), with zeros for an empty graph. Several times faster than a scatter."""
-    sizes = np.count_nonzero(graph.nodes, axis=(1, 2)).tolist()
-    return torch.stack([part.sum(0) / max(1, len(part)) for part in nodes.split(sizes)])
+    return torch.stack([part.sum(0) / max(1, len(part)) for part in nodes.split(graph.sizes)])
 
 
 class _NeighbourhoodSum(torch.autograd.Function):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covidviz.scans.scan import Grey
+from covidviz.scans.scan import Floats, Grey
 
 
 class Window(NamedTuple):
@@ -22,12 +22,18 @@ LUNG_WINDOW = Window(level=-600, width=1500)
 SOFT_TISSUE_WINDOW = Window(level=40, width=400)
 
 
-def stretch(values: NDArray[Any], low: float, high: float) -> Grey:
-    """`low` becomes black and `high` white."""
+def _levels(values: NDArray[Any], low: float, gain: float) -> Floats:
+    """In one array, as a large film's copies add up."""
     scaled = values.astype(np.float32)
     scaled -= np.float32(low)
-    scaled *= 255 / (high - low) if high > low else 0
-    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+    scaled *= gain
+    return scaled.clip(0, 255, out=scaled)
+
+
+def stretch(values: NDArray[Any], low: float, high: float) -> Grey:
+    """`low` becomes black and `high` white."""
+    levels = _levels(values, low, 255 / (high - low) if high > low else 0)
+    return np.rint(levels, out=levels).astype(np.uint8)
 
 
 def quantise(values: NDArray[Any], low: float, width: float) -> Grey:
@@ -35,10 +41,7 @@ def quantise(values: NDArray[Any], low: float, width: float) -> Grey:
 
     An 8-bit picture made deeper comes back exactly, whether it was shifted or scaled.
     """
-    scaled = values.astype(np.float32)
-    scaled -= np.float32(low)
-    scaled *= 256 / width
-    return scaled.clip(0, 255, out=scaled).astype(np.uint8)
+    return _levels(values, low, 256 / width).astype(np.uint8)
 
 
 def apply_window(hounsfield: NDArray[Any], window: Window = LUNG_WINDOW) -> Grey:

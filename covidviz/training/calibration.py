@@ -20,9 +20,11 @@ def calibrate(network: Classifier, validation: Epochs) -> float:
                 network.losses(inputs, labels, 1)
             targets.append(labels)
 
+    all_scores, all_targets = torch.cat(scores), torch.cat(targets)
+
     def loss(temperature: float) -> float:
-        cooled = network.log_probabilities(torch.cat(scores) / temperature)
-        return class_figures(cooled, torch.cat(targets))["class_loss"].item()
+        cooled = network.log_probabilities(all_scores / temperature)
+        return class_figures(cooled, all_targets)["class_loss"].item()
 
     temperature: float = min(_TEMPERATURES, key=loss)
     for parameter in layer.parameters():

@@ -18,7 +18,6 @@ from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
 from covidviz import settings
-from covidviz.datasets.samples import Split
 from covidviz.errors import CovidvizError, explain
 from covidviz.models.spec import Settings
 from covidviz.progress import Listener, Stopped, listening
@@ -37,7 +36,8 @@ class Experiment(Settings):
     name: str
     leave_out: tuple[str, ...] = ()
     merge: dict[str, str] = Field(default_factory=dict)
-    split: tuple[Split, ...] = ("train", "val", "test")
+    # `external` is never trained on.
+    split: tuple[Literal["train", "val", "test"], ...] = ("train", "val", "test")
     scans: int | None = Field(default=None, ge=20)  # the most to use of each dataset
     epochs: int | None = Field(default=None, ge=1)  # by default, the paper's
     size: int = Field(default=224, ge=64, le=448, multiple_of=32)
