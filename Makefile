@@ -47,4 +47,4 @@ cards: .venv/installed
 	$(BIN)/covidviz evaluate $(DATA)/cxr $(DATA)/ct --model input-check --write-card
 
 experiments: .venv/installed
-	PATH="$(abspath $(BIN)):$$PATH" bash covidviz/experiments/measured/measure.sh
+	PATH="$(abspath $(BIN)):$$PATH" bash covidviz/papers/measured/measure.sh

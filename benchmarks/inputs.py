@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.files import ct_dicom
 from covidviz.scans.phantom import Phantom, draw_phantom
-from tests.files import ct_dicom
 
 
 def phantom() -> Phantom:

@@ -14,10 +14,11 @@ from benchmarks.inputs import phantom
 from benchmarks.timing import seconds
 from covidviz.datasets.phantom_set import phantom_set
 from covidviz.diagnosis.diagnose import diagnose
+from covidviz.jobs.requests import TrainingRequest
+from covidviz.jobs.runs import Run
+from covidviz.jobs.worker import launch
 from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.pictures import as_png
-from covidviz.training.orders import Order
-from covidviz.training.runs import Run
 
 # In the page itself, so that Playwright's own polling doesn't count.
 _TIME_REDRAW = """([act, watched]) => new Promise(done => {
@@ -89,9 +90,11 @@ def _eight_at_once(browser: Browser, url: str) -> None:
     scans = [draw_phantom(patches=2 * seed, seed=seed).ct_slice() for seed in range(8)]
     expected = [f"{diagnose(scan).lesion_share:.1%}" for scan in scans]
     run = Run.create(
-        Order((phantom_set("cxr"),), changes={"model": "siamese-alexnet", "epochs": 999}).job()
+        TrainingRequest(
+            (phantom_set("cxr"),), changes={"model": "siamese-alexnet", "epochs": 999}
+        ).job()
     )
-    run.launch()
+    launch(run)
     pages = [visit(browser, url) for _ in scans]
     for page in pages:
         page.get_by_text("Or try one").wait_for()

@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
+from benchmarks.files import RESAVED, entry, picture
 from covidviz import settings
 from covidviz.datasets.dataset import open_dataset
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.answers import CLEAR_LABELS
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose
 from covidviz.diagnosis.samples import inspect_sample
-from covidviz.experiments.evaluate import in_splits
+from covidviz.evaluation.evaluate import in_splits
 from covidviz.metrics.figures import auc
 from covidviz.scans.framing import shrink
 from covidviz.scans.loader import load_scan, open_paths
 from covidviz.scans.scan import Grey, Modality, Scan, middle_scan
 from covidviz.scans.windows import stretch
-from tests.files import RESAVED, entry, picture
 
 _SCANS = 150  # of each modality
 

@@ -24,12 +24,12 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def report(title: str, done: int, total: int) -> None:
+def advance(title: str, done: int, total: int) -> None:
     _listener.get()(title, done, total)
 
 
 def track(items: Sequence[Item], title: str) -> Iterator[Item]:
     for done, item in enumerate(items):
-        report(title, done, len(items))
+        advance(title, done, len(items))
         yield item
-    report(title, len(items), len(items))
+    advance(title, len(items), len(items))

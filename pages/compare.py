@@ -3,9 +3,9 @@
 import streamlit as st
 
 from covidviz.ui.compare.choice import chosen_comparison
+from covidviz.ui.compare.comparison import show_comparison
 from covidviz.ui.compare.experiments import show_experiments
 from covidviz.ui.compare.leaderboard import show_leaderboard
-from covidviz.ui.compare.report import show_comparison
 from covidviz.ui.feedback import showing_errors
 from covidviz.ui.navigation import ensure_navigation
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from covidviz.training.runs import all_runs
+from covidviz.jobs.runs import all_runs
 from covidviz.ui.access import may_manage
 from covidviz.ui.dataset_choice import choose_dataset, opened
 from covidviz.ui.feedback import showing_errors
 from covidviz.ui.navigation import ensure_navigation
 from covidviz.ui.runs import show_runs
-from covidviz.ui.train.audit import show_audit, show_doubts
+from covidviz.ui.train.audit import show_audit, show_refusals
 from covidviz.ui.train.library import show_library
 from covidviz.ui.train.results import show_curves, show_results
 from covidviz.ui.train.setup import show_setup
@@ -49,7 +49,7 @@ with showing_errors():
         st.subheader("Settings", anchor=False)
         modality = show_setup(dataset, path)
         with doubted:  # filled last, as it takes longest
-            show_doubts(dataset, path, modality)
+            show_refusals(dataset, path, modality)
     else:
         st.caption(
             "Upload a zip or a folder with one folder for each class, or choose a phantom set to "

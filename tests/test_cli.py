@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
+from benchmarks.files import picture
 from covidviz.cli import main
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import CLASSIFIERS
-from tests.files import picture
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_the_first_page_imports_no_torch():
 
 
 def test_training_imports_neither_streamlit_nor_pydicom():
-    assert not {"streamlit", "pydicom"} & imported_by("import covidviz.experiments.jobs")
+    assert not {"streamlit", "pydicom"} & imported_by("import covidviz.jobs.work")
 
 
 def test_predict_carries_on_past_a_bad_file(capsys, scan):

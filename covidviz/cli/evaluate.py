@@ -40,8 +40,8 @@ def add_to(commands: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     from covidviz.datasets.dataset import open_dataset, select
     from covidviz.diagnosis.samples import detect_modality
-    from covidviz.experiments.evaluate import in_splits, observe, relabel, write_figures
-    from covidviz.experiments.measures import ClassifierMeasure, ControlMeasure, measure_for
+    from covidviz.evaluation.evaluate import in_splits, observe, relabel, write_figures
+    from covidviz.evaluation.measures import ClassifierMeasure, ControlMeasure, measure_for
     from covidviz.models.checkpoints import find_checkpoint
     from covidviz.models.families import CLASSIFIERS
 

@@ -35,9 +35,11 @@ def add_to(commands: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     import pandas as pd
 
-    from covidviz.experiments.jobs import carry_out
-    from covidviz.experiments.papers import EXPERIMENTS, experiment_job
-    from covidviz.training.runs import Experiment, Run
+    from covidviz.jobs.requests import experiment_job
+    from covidviz.jobs.runs import Run
+    from covidviz.jobs.work import carry_out
+    from covidviz.papers.experiments import EXPERIMENTS
+    from covidviz.papers.options import Experiment
 
     given = {k: x for k in Experiment.model_fields if (x := getattr(options, k)) is not None}
     experiment = Experiment.checked(given | {"merge": dict(options.merge)})

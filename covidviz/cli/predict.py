@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from covidviz.cli.terminal import remark, say
-from covidviz.progress import report
+from covidviz.progress import advance
 from covidviz.tables import to_csv
 
 
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
     rows: list[dict[str, Any]] = []
     total = len(opened.entries)
     while opened.entries:  # taken off the list, so that a volume's memory is freed when it is done
-        report("Reading scans", len(rows), total)
+        advance("Reading scans", len(rows), total)
         diagnosis = diagnose(
             opened.entries.pop(0), modality=options.modality, models=options.model or CLASSIFIERS
         )
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
         if not options.csv:
             record = as_record(diagnosis)
             say(json.dumps(record) if options.json else _describe(record))
-    report("Reading scans", total, total)
+    advance("Reading scans", total, total)
     if options.csv:
         sys.stdout.buffer.write(to_csv(rows).encode(errors="replace"))
     return 0 if all(row["status"] == "ok" for row in rows) else 1

@@ -45,15 +45,15 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from covidviz.experiments.jobs import carry_out
+    from covidviz.jobs.requests import TrainingRequest
+    from covidviz.jobs.runs import all_runs, run_for
+    from covidviz.jobs.work import carry_out
     from covidviz.training.devices import choose_device, describe_device
     from covidviz.training.loop import Epoch
-    from covidviz.training.orders import Order
-    from covidviz.training.runs import all_runs, run_for
 
     changes = {key: getattr(options, key) for key in options.changes}
     changes["merge"] = dict(options.merge) if options.merge else None
-    job = Order(
+    job = TrainingRequest(
         tuple(options.datasets),
         options.recipe,
         changes,
@@ -64,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
     assert job.recipe
     device = describe_device(choose_device(job.device, job.recipe.model))
 
-    def report(history: list[Epoch]) -> None:
+    def show_epoch(history: list[Epoch]) -> None:
         parts = (
             f"{split}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in figures.items())
             for split, figures in history[-1].items()
@@ -76,7 +76,7 @@ def run(options: argparse.Namespace) -> int:
     training = run_for(job)
     with training.claimed(ProgressBars()):
         remark(f"Training {job.recipe.model} on {device}.")
-        carry_out(training, report)
+        carry_out(training, show_epoch)
     if (saved := training.read("saved")) is None:
         remark(training.status.message)
         return 1

@@ -25,6 +25,15 @@ _CREDITS = {
         "Yang, Zhao, He, Zhang, Xie et al., COVID-CT", "copyright of the papers' authors"
     ),
     "medseg": Credit("MedSeg and Radiopaedia", "CC BY-NC-SA"),
+    "percovid": Credit("Bougourzi et al., Per-COVID-19", "research only, non-commercial"),
+    "sirm": Credit(
+        "MedSeg, from the Italian Society of Medical and Interventional Radiology", "not stated"
+    ),
+    "finding-lungs": Credit("Mader, Finding and Measuring Lungs in CT Data", "not stated"),
+    "lctsc": Credit("Yang et al., Lung CT Segmentation Challenge 2017, TCIA", "CC BY 3.0"),
+    "lidc": Credit("Armato et al., LIDC-IDRI, TCIA; 'clear' is model-labelled", "CC BY 3.0"),
+    "iqoth": Credit("Alyasriy and Al-Huseiny, IQ-OTH/NCCD", "not checked"),
+    "mosmed": Credit("Morozov et al., MosMedData", "not checked"),
     "cmsc678": Credit("Jamdade, CMSC-678-ML-Project", "not stated"),
 }
 

@@ -26,3 +26,8 @@ def match_labels(names: Iterable[str], labels: Sequence[str]) -> dict[str, str |
         return meaning if meaning in labels else None
 
     return {name: match(name) for name in names}
+
+
+def clear_class(names: Iterable[str]) -> str | None:
+    """The one class name that stands for no finding, if there is one."""
+    return next((name for name in ("normal", "non-covid") if name in {*names}), None)

@@ -82,5 +82,6 @@ def _sample(manifest: Path, row: dict[str, str]) -> Sample:
         split=split,
         lung_mask=lung_mask,
         lesion_mask=file("lesion_mask"),
+        opacity_share=float(row["opacity_share"]) if row.get("opacity_share") else None,
         lungs_only=lungs_only,
     )

@@ -24,6 +24,7 @@ class Sample:
     split: Split | None = None
     lung_mask: Path | None = None
     lesion_mask: Path | None = None
+    opacity_share: float | None = None  # of the lung, 0 to 1
     lungs_only: bool = False  # already masked and cropped, so the lung finder must not be used
 
     @property

@@ -64,24 +64,24 @@ def leaking(samples: Sequence[Sample], copies: Pairs) -> NDArray[np.bool_]:
     return latest > ranks
 
 
-def deal(samples: Sequence[Sample], hands: int) -> list[list[Sample]]:
+def patient_folds(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
     """Parts of near equal size and class mix, such as folds. A patient stays in one part."""
     by_patient = defaultdict(list)
     for sample in samples:
         by_patient[sample.patient].append(sample)
     patients = list(by_patient.values())
     random.Random(0).shuffle(patients)
-    parts: list[list[Sample]] = [[] for _ in range(hands)]
-    counts: list[Counter[str]] = [Counter() for _ in range(hands)]
+    parts: list[list[Sample]] = [[] for _ in range(count)]
+    counts: list[Counter[str]] = [Counter() for _ in range(count)]
     for scans in sorted(patients, key=len, reverse=True):
         label = scans[0].label
-        emptiest = min(range(hands), key=lambda hand: (counts[hand][label], len(parts[hand])))
+        emptiest = min(range(count), key=lambda part: (counts[part][label], len(parts[part])))
         parts[emptiest] += scans
         counts[emptiest].update(scan.label for scan in scans)
     return parts
 
 
-def thin(samples: Sequence[Sample], most: int | None) -> list[Sample]:
+def subsample(samples: Sequence[Sample], most: int | None) -> list[Sample]:
     """No more than `most`, drawn so that the classes are as even as they can be."""
     if most is None or len(samples) <= most:
         return list(samples)

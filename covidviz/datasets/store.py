@@ -12,7 +12,7 @@ from covidviz import settings
 from covidviz.datasets.manifest import parse_split
 from covidviz.errors import CovidvizError
 from covidviz.progress import track
-from covidviz.scans.files import File, is_clutter, reading, zip_members
+from covidviz.scans.files import File, decoding, is_clutter, zip_members
 from covidviz.storage import new_folder
 
 MAX_ZIP_BYTES = 2 * 10**9
@@ -41,7 +41,7 @@ def store_files(name: str, files: Sequence[File]) -> Path:
     files = [file for file in files if not is_clutter(file.name)]
     digest = hashlib.sha256()
     for file in track(files, "Checking the files"):
-        with reading("file"), file.open() as stream:
+        with decoding("file"), file.open() as stream:
             digest.update(file.name.encode() + hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
     plain = re.sub(r"[^\w-]+", "-", name)[:60]
     folder = stored_folder() / f"{plain}-{digest.hexdigest()[:8]}"

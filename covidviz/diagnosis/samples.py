@@ -73,7 +73,7 @@ def inspect_sample(sample: Sample, modality: Modality | None) -> Inspection:
     return inspect(scan, modality, describe=_cached_features, find=cached_lungs)
 
 
-def doubts(samples: Sequence[Sample], modality: Modality) -> list[tuple[Sample, str]]:
+def refusals(samples: Sequence[Sample], modality: Modality) -> list[tuple[Sample, str]]:
     """The samples that the input check would refuse, and why."""
     checked = ((s, inspect_sample(s, modality).refusal) for s in track(samples, "Checking scans"))
     return [(sample, refusal) for sample, refusal in checked if refusal]

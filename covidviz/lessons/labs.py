@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from covidviz.datasets.samples import Sample
-from covidviz.datasets.splits import deal, thin
+from covidviz.datasets.splits import patient_folds, subsample
 from covidviz.errors import CovidvizError
-from covidviz.experiments.label_leak import LeakyGraphCovidNet
-from covidviz.experiments.trials import CPU, run_trial
 from covidviz.models.network import as_batch
+from covidviz.papers.label_leak import LeakyGraphCovidNet
+from covidviz.papers.trials import CPU, run_trial
 from covidviz.progress import track
 from covidviz.scans.pictures import as_png
 from covidviz.scans.scan import Grey, Modality
@@ -26,7 +26,7 @@ _SCANS = 96
 
 
 def _split(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
-    test, *training = deal(thin([s for s in samples if not s.lungs_only], _SCANS), 4)
+    test, *training = patient_folds(subsample([s for s in samples if not s.lungs_only], _SCANS), 4)
     if len({sample.label for sample in test}) < 2 or not all(training):
         raise CovidvizError(
             "A lab needs whole scans of two classes, from four patients or more each."
@@ -53,7 +53,9 @@ def leak_lab(samples: Sequence[Sample]) -> LeakLab:
     assert isinstance(leaky.network, LeakyGraphCovidNet)
     labels, square = leaky.network.spec.labels, test[0].square()
     with torch.no_grad():
-        told = leaky.network.told(as_batch([square] * len(labels)), torch.arange(len(labels))).exp()
+        told = leaky.network.given_labels(
+            as_batch([square] * len(labels)), torch.arange(len(labels))
+        ).exp()
     answers = {
         x: dict(zip(labels, row, strict=True)) for x, row in zip(labels, told.tolist(), strict=True)
     }

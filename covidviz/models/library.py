@@ -20,7 +20,7 @@ from covidviz.models.checkpoints import (
     trained_folder,
 )
 from covidviz.models.network import Classifier
-from covidviz.scans.files import File, reading, zip_members
+from covidviz.scans.files import File, decoding, zip_members
 
 _MAX_FILE_BYTES = 200 * 10**6
 
@@ -63,7 +63,7 @@ def import_zip(file: File) -> Checkpoint:
         trial = Checkpoint(Path(scratch) / "upload")
         trial.folder.mkdir()
         for name in (CARD, WEIGHTS):
-            with reading("zip"), members[name].open() as stream:
+            with decoding("zip"), members[name].open() as stream:
                 content = stream.read(_MAX_FILE_BYTES + 1)
             if len(content) > _MAX_FILE_BYTES:
                 raise CovidvizError(f"{file.name} is far larger than any covidviz model.")

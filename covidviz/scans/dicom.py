@@ -11,7 +11,7 @@ from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi
 from covidviz.errors import CovidvizError
 from covidviz.scans import dicom_header as header
 from covidviz.scans.dicom_decoding import decode_frame
-from covidviz.scans.files import reading
+from covidviz.scans.files import decoding
 from covidviz.scans.scan import Grey, Mask, Scan
 from covidviz.scans.windows import (
     AIR,
@@ -25,7 +25,7 @@ from covidviz.scans.windows import (
 
 
 def read_frame(name: str, dataset: Dataset, frame: int = 0) -> Scan:
-    with reading("DICOM file"):
+    with decoding("DICOM file"):
         if not any(key in dataset for key in ("PixelData", "FloatPixelData")):
             what = header.accessory(dataset)
             raise CovidvizError(

@@ -11,7 +11,7 @@ from pydicom import Dataset, uid
 from pydicom.filereader import _read_file_meta_info, read_preamble
 
 from covidviz.errors import CovidvizError
-from covidviz.scans.files import File, reading
+from covidviz.scans.files import File, decoding
 from covidviz.scans.limits import check_pixels, check_slices, check_unpacked
 from covidviz.scans.scan import Modality
 
@@ -43,7 +43,7 @@ _MAX_INFLATED_BYTES = 250 * 10**6
 
 
 def read_dataset(file: File, *, pixels: bool) -> Dataset:
-    with reading("DICOM file"), file.open() as stream:
+    with decoding("DICOM file"), file.open() as stream:
         _check_deflated(stream)
         dataset = pydicom.dcmread(stream, force=True, stop_before_pixels=not pixels)
         if "TransferSyntaxUID" not in dataset.file_meta:  # a bare dataset, as old systems write

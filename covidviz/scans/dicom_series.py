@@ -12,7 +12,7 @@ from pydicom import Dataset
 from covidviz.errors import CovidvizError
 from covidviz.scans import dicom_header as header
 from covidviz.scans.dicom import read_frame
-from covidviz.scans.files import File, reading
+from covidviz.scans.files import File, decoding
 from covidviz.scans.limits import check_slices
 from covidviz.scans.scan import Entry, LazyScan, Scan, Series, unreadable
 
@@ -33,7 +33,7 @@ class Frame:
 
 def list_frames(file: File) -> list[Frame]:
     dataset = header.read_dataset(file, pixels=False)
-    with reading("DICOM file"):
+    with decoding("DICOM file"):
         count = header.frame_count(dataset)
         whole: Callable[[], Dataset] = partial(header.read_dataset, file, pixels=True)
         if count > 1:

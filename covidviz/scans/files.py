@@ -44,7 +44,7 @@ class File:
         return cls(name, partial(io.BytesIO, content), swept_up)
 
     def format(self) -> Format:
-        with reading("file"), self.open() as stream:
+        with decoding("file"), self.open() as stream:
             head = stream.read(352)
         for name, offset, signatures in _SIGNATURES:
             if head.startswith(signatures, offset):
@@ -53,7 +53,7 @@ class File:
 
 
 @contextmanager
-def reading(what: str) -> Iterator[None]:
+def decoding(what: str) -> Iterator[None]:
     """Turn whatever a decoder raises into a plain message.
 
     Decoders raise all kinds of errors on damaged data, and their text may quote a patient's name.
@@ -86,7 +86,7 @@ def files_under(root: Path) -> list[Path]:
 
 def zip_members(file: File) -> list[File]:
     """The files of a zip. They are read in place, so nothing is ever written to disk."""
-    with reading("zip"):
+    with decoding("zip"):
         archive = zipfile.ZipFile(file.open())
     members = [member for member in archive.infolist() if not member.is_dir()]
     check_files(len(members))

@@ -13,7 +13,7 @@ from nibabel import orientations
 from numpy.typing import NDArray
 
 from covidviz.errors import CovidvizError
-from covidviz.scans.files import File, reading
+from covidviz.scans.files import File, decoding
 from covidviz.scans.limits import check_pixels, check_slices, check_unpacked
 from covidviz.scans.scan import LazyScan, Scan, Series
 from covidviz.scans.windows import apply_window, as_hounsfield, holds_air, stretch
@@ -56,7 +56,7 @@ def open_nifti(file: File) -> Series:
 
 @contextmanager
 def _image(file: File) -> Iterator[Any]:
-    with reading("NIfTI file"), file.open() as raw:
+    with decoding("NIfTI file"), file.open() as raw:
         zipped = raw.read(2) == b"\x1f\x8b"
         raw.seek(0)
         stream: Any = gzip.GzipFile(fileobj=raw) if zipped else raw

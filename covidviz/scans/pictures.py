@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from tifffile import TiffFile
 
 from covidviz.errors import CovidvizError
-from covidviz.scans.files import File, reading
+from covidviz.scans.files import File, decoding
 from covidviz.scans.limits import MAX_PIXELS, check_pixels
 from covidviz.scans.scan import Grey, Scan
 from covidviz.scans.windows import to_grey
@@ -22,7 +22,7 @@ warnings.filterwarnings("ignore", module="PIL")
 
 
 def read_picture(file: File) -> Scan:
-    with reading("image"), file.open() as stream:
+    with decoding("image"), file.open() as stream:
         head = stream.read(25)
         stream.seek(0)
         pages = 1

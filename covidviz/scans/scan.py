@@ -28,6 +28,15 @@ class Scan:
     objection: str | None = None  # what the header shows this to be, when that is no chest scan
     synthetic: bool = False
     notes: tuple[str, ...] = ()
+    spacing: tuple[float, float] | None = None  # millimetres between rows, and between columns
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Where the slices of a series lie, as they are shown: head first, spine at the bottom."""
+
+    spacing: tuple[float, float]  # millimetres between rows, and between columns
+    positions: tuple[float, ...]  # of each slice, in millimetres from the first towards the feet
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,7 @@ class Series:
 
     name: str
     slices: tuple[LazyScan, ...]
+    geometry: Geometry | None = None  # only where the files give a true one
 
 
 Entry = LazyScan | Series  # what gets one answer

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from covidviz.errors import CovidvizError
 from covidviz.models.network import Network, has_fast_bfloat16
-from covidviz.progress import Stopped, report
+from covidviz.progress import Stopped, advance
 from covidviz.storage import write_atomically
 from covidviz.training.batches import Batches
 from covidviz.training.recipe import Recipe
@@ -88,7 +88,7 @@ def _train_epoch(
         figures["loss"].backward()
         optimizer.step()
         steps.append({name: value.detach() for name, value in figures.items()})
-        report("Training", step + 1, total)
+        advance("Training", step + 1, total)
     return _means(steps)
 
 

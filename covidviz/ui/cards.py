@@ -7,10 +7,10 @@ import streamlit as st
 
 from covidviz.diagnosis.diagnose import Diagnosis
 from covidviz.diagnosis.reading import BLIND_SPOTS, QUESTIONS, combiner
-from covidviz.figures.style import BLUE, GREY, ORANGE, label_colours, label_markup
-from covidviz.figures.wording import model_title, percent, reading_notes, track_record
+from covidviz.exports.wording import model_title, percent, reading_notes, track_record
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import FAMILIES
+from covidviz.plots.style import BLUE, GREY, ORANGE, label_colours, label_markup
 from covidviz.scans.scan import MODALITY_NAMES
 
 

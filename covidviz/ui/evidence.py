@@ -10,13 +10,13 @@ from covidviz.diagnosis.embeddings import embed, likeness, map_points, place_on_
 from covidviz.diagnosis.heat_maps import heat_map
 from covidviz.diagnosis.inspection import Inspection, inspect
 from covidviz.errors import CovidvizError
-from covidviz.figures.overlays import painted
-from covidviz.figures.report import report
-from covidviz.figures.scores import embedding_map
-from covidviz.figures.wording import model_title
+from covidviz.exports.report import report
+from covidviz.exports.wording import model_title
 from covidviz.graphs.edges import edge_map
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.network import Classifier
+from covidviz.plots.overlays import painted
+from covidviz.plots.scores import embedding_map
 from covidviz.scans.loader import open_files
 from covidviz.scans.scan import Grey, LazyScan, Scan, middle_scan
 from covidviz.ui.case import Case

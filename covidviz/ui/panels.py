@@ -3,12 +3,12 @@
 import streamlit as st
 
 from covidviz.diagnosis.inspection import Inspection
-from covidviz.figures.graphs import node_graph
-from covidviz.figures.style import LESION_OUTLINE, LUNG_OUTLINE
-from covidviz.figures.viewer import picture, viewer
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.gin import GraphClassifier
+from covidviz.plots.graphs import node_graph
+from covidviz.plots.style import LESION_OUTLINE, LUNG_OUTLINE
+from covidviz.plots.viewer import picture, viewer
 from covidviz.scans.scan import Mask, Scan
 from covidviz.scans.windows import LUNG_WINDOW, SOFT_TISSUE_WINDOW
 from covidviz.ui.charts import show_lightbox

@@ -8,10 +8,10 @@ import streamlit as st
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose, with_answers
 from covidviz.diagnosis.reading import combiner
 from covidviz.diagnosis.records import as_row
-from covidviz.figures.scores import series_curve
-from covidviz.figures.wording import model_title
+from covidviz.exports.wording import model_title
 from covidviz.models.checkpoints import trained_checkpoints
 from covidviz.models.families import CLASSIFIERS
+from covidviz.plots.scores import series_curve
 from covidviz.progress import track
 from covidviz.scans.scan import Entry, LazyScan, Modality, Series
 from covidviz.ui.cards import model_cards, reading_banner

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from covidviz.training.runs import Run
+from covidviz.jobs.runs import Run
+from covidviz.jobs.worker import launch
 from covidviz.ui.access import may_manage
 from covidviz.ui.feedback import plain, showing_errors
 
@@ -68,7 +69,7 @@ def _controls(run: Run, state: str) -> None:
         return
     with showing_errors():
         if state in ("interrupted", "failed") and st.button("Resume", type="primary"):
-            run.launch()
+            launch(run)
             st.rerun()
         with st.popover("Delete run", icon=":material/delete:"):
             st.write("Delete this run's curves and results? A model that it made is kept.")

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from torch_geometric.io import read_tu_data
 
+from benchmarks.files import picture, zipped
 from covidviz.datasets.audit import audit
 from covidviz.datasets.dataset import open_dataset, select
 from covidviz.datasets.export import PREFIX, write_tu
 from covidviz.datasets.labels import match_labels
-from covidviz.datasets.splits import deal
+from covidviz.datasets.splits import patient_folds
 from covidviz.datasets.store import store_zip, stored_datasets
 from covidviz.errors import CovidvizError
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.scans.files import File
-from tests.files import picture, zipped
 
 
 def blob(seed, size=64):
@@ -166,7 +166,7 @@ def test_the_audit_finds_a_border_that_gives_the_class_away(tmp_path):
 
 
 def test_folds_keep_a_patient_whole(phantoms):
-    folds = deal(open_dataset([phantoms]).readable, 3)
+    folds = patient_folds(open_dataset([phantoms]).readable, 3)
     assert sum(len({sample.patient for sample in fold}) for fold in folds) == 12
     assert all(Counter(s.label for s in fold) == {"covid": 8, "normal": 8} for fold in folds)
 

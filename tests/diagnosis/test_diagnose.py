@@ -8,6 +8,7 @@ import pytest
 import skimage.data
 import torch
 
+from benchmarks.files import RESAVED, SECRETS, ct_dicom, dicom, entry, opened, picture
 from covidviz.diagnosis.answers import Answer
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.diagnosis.heat_maps import heat_map
@@ -20,7 +21,6 @@ from covidviz.models.network import Classifier
 from covidviz.scans.loader import open_paths
 from covidviz.scans.phantom import draw_phantom
 from covidviz.tables import to_csv
-from tests.files import RESAVED, SECRETS, ct_dicom, dicom, entry, opened, picture
 
 
 @pytest.mark.parametrize("way", RESAVED)

@@ -8,8 +8,8 @@ import pytest
 from covidviz.cli import main
 from covidviz.datasets.dataset import open_dataset
 from covidviz.diagnosis.diagnose import diagnose
-from covidviz.experiments.evaluate import observe
-from covidviz.experiments.measures import measure_for
+from covidviz.evaluation.evaluate import observe
+from covidviz.evaluation.measures import measure_for
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.scans.loader import open_paths
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from covidviz.metrics.classification import at_threshold, confusion, full_report, paired_difference
 from covidviz.metrics.figures import calibration_error
 from covidviz.metrics.intervals import with_intervals
-from covidviz.metrics.reports import at_threshold, confusion, full_report, paired_difference
 
 
 def test_the_report_agrees_with_scikit_learn():

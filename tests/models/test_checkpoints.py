@@ -4,9 +4,9 @@ import shutil
 import pytest
 import torch
 
+from benchmarks.files import zipped
 from covidviz.diagnosis.inspection import inspect
 from covidviz.errors import CovidvizError
-from covidviz.experiments.label_leak import LeakyGraphCovidNet
 from covidviz.models import library
 from covidviz.models.checkpoints import (
     Checkpoint,
@@ -19,9 +19,9 @@ from covidviz.models.checkpoints import (
 from covidviz.models.families import CLASSIFIERS, build_network
 from covidviz.models.network import Network, as_batch
 from covidviz.models.weights import pack, unpack
+from covidviz.papers.label_leak import LeakyGraphCovidNet
 from covidviz.scans.files import File
 from covidviz.training.recipe import Recipe, load_recipe
-from tests.files import zipped
 
 SHIPPED = [Checkpoint(folder) for folder in sorted(shipped_folder().glob("*/"))]
 

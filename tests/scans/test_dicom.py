@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from pydicom import Dataset, uid
 
-from covidviz.errors import CovidvizError
-from covidviz.scans.windows import apply_window
-from tests.files import (
+from benchmarks.files import (
     SECRETS,
     baseline_jpeg,
     ct_dataset,
@@ -17,6 +15,8 @@ from tests.files import (
     saved,
     transcoded,
 )
+from covidviz.errors import CovidvizError
+from covidviz.scans.windows import apply_window
 
 
 def deep(pixels):

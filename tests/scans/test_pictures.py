@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
+from benchmarks.files import dicom, entry, load, picture
 from covidviz.errors import CovidvizError
 from covidviz.scans.framing import to_square
-from tests.files import dicom, entry, load, picture
 
 
 def tiff(values):

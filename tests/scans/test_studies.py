@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from pydicom import uid
 
+from benchmarks.files import ct_dicom, dicom, entry, load, opened, picture, zipped
 from covidviz.errors import CovidvizError
 from covidviz.scans import limits
 from covidviz.scans.loader import open_paths
 from covidviz.scans.scan import Series
-from tests.files import ct_dicom, dicom, entry, load, opened, picture, zipped
 
 
 def numbered(number):

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import CHROMIUM, choose, chromium, drop, reading_of, serving, visit
+from benchmarks.files import SECRETS, dicom, picture, zipped
 from covidviz import DISCLAIMER
 from covidviz.diagnosis.diagnose import diagnose
-from tests.files import SECRETS, dicom, picture, zipped
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium")
 

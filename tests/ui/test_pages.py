@@ -3,11 +3,11 @@ import shutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from benchmarks.files import SECRETS, ct_dicom, dicom, picture, zipped
 from covidviz import DISCLAIMER, settings
 from covidviz.diagnosis import diagnose
 from covidviz.models.checkpoints import find_checkpoint, free_folder, trained_checkpoints
 from covidviz.ui.feedback import plain
-from tests.files import SECRETS, ct_dicom, dicom, picture, zipped
 
 
 def start(page=None):

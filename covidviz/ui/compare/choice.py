@@ -5,9 +5,9 @@ import streamlit as st
 from covidviz.datasets.labels import match_labels
 from covidviz.datasets.samples import SPLITS, Sample
 from covidviz.diagnosis.samples import detect_modality
-from covidviz.experiments.comparison import Comparison, compare, shared_labels
-from covidviz.experiments.evaluate import relabel
-from covidviz.figures.wording import model_title
+from covidviz.evaluation.comparison import Comparison, compare, shared_labels
+from covidviz.evaluation.evaluate import relabel
+from covidviz.exports.wording import model_title
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint, trained_checkpoints
 from covidviz.models.families import CLASSIFIERS
 from covidviz.ui.dataset_choice import choose_dataset, opened

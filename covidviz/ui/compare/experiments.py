@@ -3,10 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from covidviz.experiments.papers import EXPERIMENTS, experiment_job
-from covidviz.experiments.results import Result, stored_results
-from covidviz.figures.curves import bars, lines
-from covidviz.training.runs import Experiment, Run, all_runs
+from covidviz.jobs.requests import experiment_job
+from covidviz.jobs.runs import Run, all_runs
+from covidviz.jobs.worker import launch
+from covidviz.papers.experiments import EXPERIMENTS
+from covidviz.papers.options import Experiment
+from covidviz.papers.results import Result, stored_results
+from covidviz.plots.curves import bars, lines
 from covidviz.ui.access import may_manage
 from covidviz.ui.charts import show_chart
 from covidviz.ui.classes import choose_classes
@@ -77,5 +80,5 @@ def _order(name: str) -> None:
                 size=size,
             )
             run = Run.create(experiment_job(options, chosen))
-            run.launch()
+            launch(run)
             st.session_state["show-run"] = run.folder.name

@@ -5,7 +5,7 @@ import streamlit as st
 
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.inspection import inspect
-from covidviz.figures.wording import model_title
+from covidviz.exports.wording import model_title
 from covidviz.models.cards import Card
 from covidviz.models.checkpoints import WEIGHTS, find_checkpoint
 from covidviz.models.families import CLASSIFIERS, READING

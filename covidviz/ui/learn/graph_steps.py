@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from covidviz.figures.curves import histogram
-from covidviz.figures.lessons import adjacency_picture, close_up, nodes_on_scan, signed_picture
 from covidviz.graphs.edges import prewitt_responses
 from covidviz.graphs.pixel_graph import PAPER_THRESHOLD, edge_graph
 from covidviz.graphs.writers import graphml
 from covidviz.lessons import edges
 from covidviz.metrics.figures import Array
+from covidviz.plots.curves import histogram
+from covidviz.plots.lessons import adjacency_picture, close_up, nodes_on_scan, signed_picture
 from covidviz.scans.pictures import as_png
 from covidviz.ui.charts import show_chart, show_lightbox, show_picture
 from covidviz.ui.learn.subject import Subject, pick_pixel

@@ -9,8 +9,8 @@ import streamlit as st
 from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.export import tu_zip
 from covidviz.diagnosis.samples import detect_modality
-from covidviz.figures.curves import bars
 from covidviz.lessons.labs import leak_lab, shortcut_lab
+from covidviz.plots.curves import bars
 from covidviz.ui.cards import probability_bars
 from covidviz.ui.charts import show_chart
 from covidviz.ui.dataset_choice import PHANTOM_SETS, choose_dataset, opened

@@ -8,14 +8,14 @@ import torch
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.embeddings import embed
 from covidviz.diagnosis.inspection import Inspection, inspect
-from covidviz.figures.lessons import close_up, coloured_nodes, stars, vectors
-from covidviz.figures.style import label_title
 from covidviz.lessons.edges import patch
 from covidviz.lessons.message_passing import aggregates, pass_through
 from covidviz.lessons.pairs import pair_losses
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint
 from covidviz.models.graphcovidnet import GraphCovidNet
 from covidviz.models.siamese import Siamese
+from covidviz.plots.lessons import close_up, coloured_nodes, stars, vectors
+from covidviz.plots.style import label_title
 from covidviz.ui.cards import probability_bars
 from covidviz.ui.charts import show_chart, show_lightbox
 from covidviz.ui.feedback import showing_errors

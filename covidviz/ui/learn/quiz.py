@@ -10,9 +10,9 @@ import streamlit as st
 from covidviz.datasets.labels import match_labels
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose_inspected
 from covidviz.diagnosis.inspection import inspect
-from covidviz.figures.style import label_title
-from covidviz.figures.wording import model_title
+from covidviz.exports.wording import model_title
 from covidviz.models.families import CLASSIFIERS
+from covidviz.plots.style import label_title
 from covidviz.scans.framing import shrink
 from covidviz.scans.scan import Grey, Scan
 from covidviz.ui.cards import model_cards

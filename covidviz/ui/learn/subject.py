@@ -6,9 +6,9 @@ from functools import cached_property
 import streamlit as st
 
 from covidviz.diagnosis.inspection import Inspection, inspect
-from covidviz.figures.lessons import clickable
 from covidviz.graphs.pixel_graph import EdgeGraph, edge_graph
 from covidviz.lessons.edges import busiest_pixel
+from covidviz.plots.lessons import clickable
 from covidviz.scans.framing import SQUARE_SIZE
 from covidviz.scans.loader import open_files
 from covidviz.scans.scan import Grey, Mask, middle_scan

@@ -9,8 +9,8 @@ import streamlit as st
 from covidviz.datasets.audit import Audit, audit
 from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.samples import SPLITS, Sample
-from covidviz.datasets.splits import thin
-from covidviz.diagnosis.samples import doubts
+from covidviz.datasets.splits import subsample
+from covidviz.diagnosis.samples import refusals
 from covidviz.scans.scan import Grey, Modality
 from covidviz.ui.feedback import plain, showing_progress
 from covidviz.ui.memory import remembered
@@ -42,7 +42,7 @@ def _thumbnails(dataset: Dataset) -> None:
     def pick() -> dict[str, list[Grey]]:
         labels = sorted({sample.label for sample in dataset.readable})[:6]
         by_label = {label: [s for s in dataset.readable if s.label == label] for label in labels}
-        return {label: [s.square() for s in thin(x, 4)] for label, x in by_label.items()}
+        return {label: [s.square() for s in subsample(x, 4)] for label, x in by_label.items()}
 
     with st.container(horizontal=True, gap="medium"):
         for label, pictures in remembered("thumbnails", dataset, pick).items():
@@ -71,15 +71,15 @@ def _lists(dataset: Dataset, found: Audit, root: Path) -> None:
     _listing("Patients in several splits", [{"patient": x} for x in found.crossing_patients])
 
 
-def show_doubts(dataset: Dataset, root: Path, modality: Modality) -> None:
+def show_refusals(dataset: Dataset, root: Path, modality: Modality) -> None:
     samples = dataset.readable
     if len(samples) > _CHECKED_AT_ONCE and not st.toggle(
         f"Run the input check on all {len(samples):,} scans"
     ):
-        samples = thin(samples, _CHECKED_AT_ONCE)
+        samples = subsample(samples, _CHECKED_AT_ONCE)
     with showing_progress():
         found = remembered(
-            "doubts", (dataset, modality, len(samples)), lambda: doubts(samples, modality)
+            "refusals", (dataset, modality, len(samples)), lambda: refusals(samples, modality)
         )
     st.caption(
         f"The input check doubts {len(found)} of the {len(samples):,} scans that it saw. All are "

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from covidviz.figures.wording import model_title, track_record
+from covidviz.exports.wording import model_title, track_record
 from covidviz.models import library
 from covidviz.models.checkpoints import Checkpoint, trained_checkpoints
 from covidviz.scans.scan import MODALITY_NAMES

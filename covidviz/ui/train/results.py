@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import streamlit as st
 
-from covidviz.figures.curves import confusion_matrix, roc_curves, training_curves
-from covidviz.metrics.reports import confusion
+from covidviz.jobs.runs import Run
+from covidviz.metrics.classification import confusion
 from covidviz.models.cards import Measured
-from covidviz.training.runs import Run
+from covidviz.plots.curves import confusion_matrix, roc_curves, training_curves
 from covidviz.ui.charts import show_chart
 from covidviz.ui.scan_grid import scan_grid
 

@@ -8,15 +8,16 @@ import streamlit as st
 from covidviz.datasets.dataset import Dataset
 from covidviz.diagnosis.samples import detect_modality
 from covidviz.errors import CovidvizError
-from covidviz.figures.wording import model_title
+from covidviz.exports.wording import model_title
+from covidviz.jobs.requests import TrainingRequest, unused_name
+from covidviz.jobs.runs import Run, all_runs
+from covidviz.jobs.worker import launch
 from covidviz.models.checkpoints import free_folder
 from covidviz.models.families import CLASSIFIERS
 from covidviz.models.imagenet import is_within_reach
 from covidviz.scans.scan import MODALITY_NAMES, Modality
 from covidviz.training.devices import choose_device, describe_device
-from covidviz.training.orders import Order, unused_name
 from covidviz.training.recipe import AUGMENTATIONS, Recipe, load_recipe
-from covidviz.training.runs import Run, all_runs
 from covidviz.ui.classes import choose_classes
 from covidviz.ui.feedback import showing_errors
 from covidviz.ui.memory import remembered
@@ -55,22 +56,22 @@ def show_setup(dataset: Dataset, path: Path) -> Modality:
     changes = {"model": model, "modality": modality, "leave_out": left_out, "merge": merged}
     with st.expander("Advanced"):
         changes |= _advanced(load_recipe(preset, model=model), f"{preset}-{model}")
-    order = Order((path,), preset, changes, name.strip() or suggested)
-    st.code(order.command(), language="bash", wrap_lines=True)
+    request = TrainingRequest((path,), preset, changes, name.strip() or suggested)
+    st.code(request.command(), language="bash", wrap_lines=True)
     if st.button("Start training", type="primary", icon=":material/play_arrow:"):
         with showing_errors():
-            _start(order, modality)
+            _start(request, modality)
             st.rerun()
     return modality
 
 
-def _start(order: Order, modality: Modality) -> None:
-    job = order.job()
+def _start(request: TrainingRequest, modality: Modality) -> None:
+    job = request.job()
     free_folder(job.name, modality)
     if any(run.job.name == job.name and run.is_active for run in all_runs()):
         raise CovidvizError(f"A run named '{job.name}' is under way. Choose another name.")
     run = Run.create(job)
-    run.launch()
+    launch(run)
     st.session_state["show-run"] = run.folder.name
 
 

@@ -1,1 +1,0 @@
-"""Measuring stored models on labelled scans."""

@@ -1,0 +1,90 @@
+"""What a user asks for, as a job. The pages and the command line fill in the same requests."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from covidviz import settings
+from covidviz.errors import CovidvizError
+from covidviz.jobs.runs import Job, all_runs
+from covidviz.models.checkpoints import is_free
+from covidviz.papers.experiments import EXPERIMENTS
+from covidviz.papers.options import Experiment
+from covidviz.scans.scan import MODALITY_NAMES
+from covidviz.training.recipe import load_recipe
+
+
+def as_flags(values: dict[str, Any]) -> list[str]:
+    words = []
+    for key, given in values.items():
+        if isinstance(given, dict):
+            given = [f"{old}={new}" for old, new in given.items()]
+        flag = "--lambda" if key == "class_weight" else f"--{key.replace('_', '-')}"
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None:
+                words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    return words
+
+
+def unused_name(wish: str) -> str:
+    """`wish` made fit for a model's name, with a number if a model or a waiting run has it."""
+    base = re.sub(r"[^\w.-]+", "-", wish)[-70:].strip(".-")
+    waiting = {run.job.name for run in all_runs() if run.is_active}
+    names = (base if number == 1 else f"{base}-{number}" for number in itertools.count(1))
+    return next(x for x in names if x not in waiting and all(is_free(x, m) for m in MODALITY_NAMES))
+
+
+@dataclass(frozen=True)
+class TrainingRequest:
+    datasets: tuple[Path, ...] = ()  # by default, those that the recipe names
+    recipe: str = "quick"
+    changes: dict[str, Any] = field(default_factory=dict)  # to the recipe, named as the flags are
+    name: str | None = None
+    device: str = "auto"
+    output: Path | None = None
+
+    def command(self, *, paths: bool = True) -> str:
+        """The equal command. Cards get shared, so theirs names folders without `paths`."""
+        words = ["covidviz", "train"]
+        words += [str(path) if paths else path.resolve().name for path in self.datasets]
+        words += ["--recipe", self.recipe if paths else Path(self.recipe).name]
+        device = None if self.device == "auto" else self.device
+        return shlex.join(words + as_flags({**self.changes, "device": device, "name": self.name}))
+
+    def job(self) -> Job:
+        recipe = load_recipe(self.recipe, **self.changes)
+        datasets = self.datasets or tuple(map(settings.find_dataset, recipe.datasets))
+        if not datasets:
+            raise CovidvizError("Name a dataset: a folder of class folders, a zip or a manifest.")
+        default_name = (
+            recipe.model if self.output else f"{datasets[0].resolve().stem}-{recipe.model}"
+        )
+        return Job(
+            name=self.name or (default_name if self.output else unused_name(default_name)),
+            command=self.command(paths=False),
+            datasets=tuple(path.resolve() for path in datasets),
+            device=self.device,
+            recipe=recipe,
+            output=self.output and self.output.resolve(),
+        )
+
+
+def experiment_job(options: Experiment, datasets: Sequence[Path], device: str = "auto") -> Job:
+    if options.name not in EXPERIMENTS:
+        raise CovidvizError(
+            f"There is no experiment '{options.name}'. Choose from {', '.join(EXPERIMENTS)}."
+        )
+    paths = tuple(path.resolve() for path in datasets)
+    words = ["covidviz", "experiment", options.name, *(path.name for path in paths)]
+    words += as_flags(options.model_dump(exclude={"name"}, exclude_defaults=True))
+    return Job(
+        name=options.name,
+        command=shlex.join(words),
+        datasets=paths,
+        device=device,
+        experiment=options,
+    )

@@ -1,0 +1,90 @@
+"""What an experiment gives, and the results that ship with covidviz."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import torch
+from pydantic import ConfigDict, Field
+
+from covidviz.datasets.samples import Sample
+from covidviz.datasets.splits import patient_folds
+from covidviz.errors import CovidvizError
+from covidviz.models.spec import Settings
+from covidviz.papers.options import Experiment
+from covidviz.training.recipe import Recipe, load_recipe
+
+Row = dict[str, str | float | None]
+
+
+class Plot(Settings):
+    kind: Literal["lines", "bars"]
+    x: str
+    y: str
+    series: Mapping[str, tuple[list[str] | list[float], list[float]]]
+
+
+class Findings(Settings):
+    rows: list[Row]
+    plots: list[Plot]
+    summary: dict[str, float] = Field(default_factory=dict)
+
+
+class Result(Findings):
+    model_config = ConfigDict(extra="ignore")  # `--json` repeats the summary at the top level
+
+    format_version: Literal[1] = 1
+    experiment: str
+    dataset: str
+    setting: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What an experiment runs on."""
+
+    parts: dict[str, list[Sample]]  # each dataset, or the sources of a single one
+    options: Experiment
+    device: torch.device
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [sample for part in self.parts.values() for sample in part]
+
+    def _folds(self, count: int) -> list[list[Sample]]:
+        parts = patient_folds(self.samples, count)
+        if not all(parts):
+            raise CovidvizError(f"This experiment needs at least {count} patients.")
+        return parts
+
+    def split(self, training: int, of: int) -> tuple[list[Sample], list[Sample]]:
+        parts = self._folds(of)
+        return [*chain(*parts[:training])], [*chain(*parts[training:])]
+
+    def folds(self) -> list[tuple[list[Sample], list[Sample]]]:
+        parts = self._folds(5)
+        return [([*chain(*parts[:i], *parts[i + 1 :])], test) for i, test in enumerate(parts)]
+
+    def recipe(self, model: str, **changes: object) -> Recipe:
+        """The paper's, at the size that was asked for."""
+        recipe = load_recipe("paper", model=model, epochs=self.options.epochs, **changes)
+        return recipe.model_copy(
+            update={"input": recipe.input.model_copy(update={"size": self.options.size})}
+        )
+
+
+def bars(rows: list[Row], name: str, *figures: str) -> Plot:
+    shown = [row for row in rows if row.get(figures[0]) is not None]
+    series = {
+        figure: ([str(row[name]) for row in shown], [float(row[figure] or 0) for row in shown])
+        for figure in figures
+    }
+    return Plot(kind="bars", x="", y="accuracy", series=series)
+
+
+def stored_results() -> list[Result]:
+    paths = sorted((Path(__file__).parent / "measured").glob("*.json"))
+    return [Result.model_validate_json(path.read_bytes()) for path in paths]
