@@ -1,5 +1,6 @@
-"""What a DICOM header says about its image. No name, id or date is ever taken from it."""
+"""What a DICOM header says about its image. No name, id or date leaves it but as a hash."""
 
+import hashlib
 import warnings
 import zlib
 from typing import IO, Any
@@ -69,6 +70,12 @@ def _check_deflated(stream: IO[bytes]) -> None:
                 limit = _MAX_INFLATED_BYTES // 10**6
                 raise CovidvizError(f"This DICOM file unpacks to more than the limit, {limit} MB.")
     stream.seek(0)
+
+
+def patient_key(dataset: Dataset) -> str | None:
+    with decoding("DICOM file"):
+        patient = str(dataset.get("PatientID") or "").strip()
+    return hashlib.sha256(patient.encode(errors="replace")).hexdigest()[:16] if patient else None
 
 
 def frame_count(dataset: Dataset) -> int:

@@ -1,18 +1,21 @@
 """Named bytes from a disk, an upload or a zip, and what their content shows them to be."""
 
 import io
+import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Literal
 
 from covidviz.errors import CovidvizError
-from covidviz.scans.limits import check_files, check_unpacked
+from covidviz.scans.limits import MAX_FILES, check_files, check_unpacked
 
 Format = Literal["picture", "dicom", "nifti", "zip", "pdf", "empty", "unknown"]
+
+_UTF8_FLAG = 0x800
 
 # Offset and bytes. DICOM comes first, as its preamble may itself be a TIFF header.
 _SIGNATURES: list[tuple[Format, int, tuple[bytes, ...]]] = [
@@ -80,8 +83,36 @@ def is_clutter(name: str) -> bool:
 
 
 def files_under(root: Path) -> list[Path]:
-    found = (path for path in root.rglob("*") if not is_clutter(path.relative_to(root).as_posix()))
-    return sorted(path for path in found if path.is_file())
+    """Every file but clutter. Links to folders are followed, unless they lead back up."""
+    files: list[Path] = []
+    waiting = [(root, (root.resolve(),))] if root.is_dir() else []
+    seen = 0
+    while waiting:
+        folder, trail = waiting.pop()
+        with suppress(PermissionError):  # such as a drive's own system folders
+            for path in folder.iterdir():
+                if is_clutter(path.name):
+                    continue
+                if path.is_file():
+                    files.append(path)
+                elif path.is_dir():
+                    target = path.resolve()
+                    if not any(passed.is_relative_to(target) for passed in trail):
+                        waiting.append((path, (*trail, target)))
+        seen += 1
+        if seen > MAX_FILES:  # links that branch and rejoin can multiply without a loop
+            raise CovidvizError(f"This holds more than the limit of {MAX_FILES:,} folders.")
+    return sorted(files)
+
+
+def without_clutter(files: Sequence[File]) -> list[File]:
+    """Loose files as a browser sends a folder. If all look like clutter, they were meant."""
+
+    def chosen_part(file: File) -> str:  # the user's own folders on disk may well be hidden ones
+        path = PurePath(file.name)
+        return path.name if path.is_absolute() else path.as_posix()
+
+    return [file for file in files if not is_clutter(chosen_part(file))] or list(files)
 
 
 def zip_members(file: File) -> list[File]:
@@ -93,7 +124,7 @@ def zip_members(file: File) -> list[File]:
     check_unpacked(sum(member.file_size for member in members))
     if any(member.flag_bits & 1 for member in members):
         raise CovidvizError("This zip is protected by a password. Unpack it first.")
-    named = {member.filename.replace("\\", "/"): member for member in members}
+    named = {_member_name(member): member for member in members}
     files = [
         File(f"{file.name}/{name}", partial(archive.open, named[name]), swept_up=True)
         for name in sorted(named)
@@ -102,3 +133,12 @@ def zip_members(file: File) -> list[File]:
     if not files:
         raise CovidvizError("This zip holds no files.")
     return files
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """A Mac writes UTF-8 without the flag that says so, and each accent apart from its letter."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):  # then it is the format's own code page, as zipfile read it
+            name = name.encode("cp437").decode("utf-8")
+    return unicodedata.normalize("NFC", name).replace("\\", "/")

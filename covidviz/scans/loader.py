@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from covidviz.errors import CovidvizError
 from covidviz.progress import track
-from covidviz.scans.files import File, files_under, zip_members
+from covidviz.scans.files import File, files_under, without_clutter, zip_members
 from covidviz.scans.pictures import read_picture
 from covidviz.scans.scan import Entry, LazyScan, Scan, Series, unreadable
 
@@ -49,12 +49,16 @@ def open_paths(paths: Iterable[Path]) -> Opened:
             files += (File.on_disk(found, swept_up=True) for found in inside)
         else:
             empty.append(unreadable(str(path), CovidvizError("This folder is empty.")))
-    opened = open_files(files)
+    opened = _open(files)
     return Opened(opened.entries + empty, opened.notes)
 
 
 def open_files(files: Sequence[File]) -> Opened:
     """Sort files into scans and series from their headers. A bad file costs only its own entry."""
+    return _open(without_clutter(files))
+
+
+def _open(files: Sequence[File]) -> Opened:
     sorter = _Sorter()
     for file in track(files, "Opening files"):
         sorter.add(file)
@@ -70,6 +74,19 @@ def load_scan(path: Path) -> Scan:
     if others or len(scans) > 1:
         raise CovidvizError("This file holds several images, and one is needed here.")
     return scans[0].load()
+
+
+def patient_key(path: Path) -> str | None:
+    """A hash of a DICOM file's patient id. None for other or unreadable files, or an empty id."""
+    file = File.on_disk(path)
+    try:
+        if file.format() != "dicom":
+            return None
+        from covidviz.scans import dicom_header
+
+        return dicom_header.patient_key(dicom_header.read_dataset(file, pixels=False))
+    except CovidvizError:
+        return None
 
 
 def is_meant_as_scan(file: File) -> bool:
