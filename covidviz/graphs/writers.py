@@ -1,24 +1,22 @@
 """A graph as GraphML."""
 
+import io
+
+import networkx as nx
 import numpy as np
 
 from covidviz.graphs.pixel_graph import EdgeGraph
 
-_HEAD = """<?xml version="1.0" encoding="UTF-8"?>
-<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
-<key id="x" for="node" attr.name="x" attr.type="int"/>
-<key id="y" for="node" attr.name="y" attr.type="int"/>
-<key id="z" for="node" attr.name="feature" attr.type="float"/>
-<graph edgedefault="undirected">"""
-
 
 def graphml(found: EdgeGraph) -> str:
     """Nodes carry their pixel's column `x`, its row `y` and their z-scored `feature`."""
-    rows, columns = np.nonzero(found.graph.nodes)
-    nodes = (
-        f'<node id="n{number}"><data key="x">{x}</data><data key="y">{y}</data>'
-        f'<data key="z">{feature:.5f}</data></node>'
-        for number, (x, y, feature) in enumerate(zip(columns, rows, found.features, strict=True))
+    places = zip(np.argwhere(found.graph.nodes).tolist(), found.features.tolist(), strict=True)
+    graph = nx.Graph()
+    graph.add_nodes_from(
+        (f"n{number}", {"x": x, "y": y, "feature": round(feature, 5)})
+        for number, ((y, x), feature) in enumerate(places)
     )
-    edges = (f'<edge source="n{a}" target="n{b}"/>' for a, b in found.graph.links().T.tolist())
-    return "\n".join([_HEAD, *nodes, *edges, "</graph>", "</graphml>", ""])
+    graph.add_edges_from((f"n{a}", f"n{b}") for a, b in found.graph.links().T.tolist())
+    content = io.BytesIO()
+    nx.write_graphml(graph, content, named_key_ids=True, prettyprint=False)
+    return content.getvalue().decode()

@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import permutation_test
+from sklearn.metrics import confusion_matrix
 
-from covidviz.metrics.figures import Array, auc, balanced_accuracy, share
-from covidviz.metrics.intervals import resamples
+from covidviz.metrics.figures import Array, Share, auc, balanced_accuracy, mean_share, share
+from covidviz.metrics.intervals import exact_interval, resamples
 
 PER_CLASS = ("precision", "recall", "specificity", "f1", "auc")
 
 
 def confusion(truth: Array, called: Array, labels: Sequence[str]) -> Array:
     """Counts with a row for each true label and a column for each call."""
-    return np.array(
-        [[np.sum((truth == row) & (called == column)) for column in labels] for row in labels]
-    )
+    return confusion_matrix(truth, called, labels=list(labels))
 
 
 def class_figures(positive: Array, called: Array, scores: Array) -> dict[str, float]:
@@ -24,10 +24,10 @@ def class_figures(positive: Array, called: Array, scores: Array) -> dict[str, fl
         return dict.fromkeys(PER_CLASS, math.nan) | {"specificity": share(~called)}
     hits = (positive & called).sum()
     return {
-        "precision": hits / max(called.sum(), 1),
-        "recall": hits / positive.sum(),
+        "precision": Share(hits / max(called.sum(), 1), called.sum()),
+        "recall": share(called[positive]),
         "specificity": share(~called[~positive]),
-        "f1": 2 * hits / (called.sum() + positive.sum()),
+        "f1": Share(2 * hits / (called.sum() + positive.sum()), (called | positive).sum()),
         "auc": auc(positive, scores),
     }
 
@@ -44,7 +44,7 @@ def full_report(truth: Array, probabilities: Array, labels: Sequence[str]) -> di
         "balanced_accuracy": balanced_accuracy(truth, called),
     }
     for figure in PER_CLASS:
-        report[figure] = float(np.mean([by_class[label][figure] for label in np.unique(truth)]))
+        report[figure] = mean_share([by_class[label][figure] for label in np.unique(truth)])
     return report | {
         f"{name}/{label}": x for label in labels for name, x in by_class[label].items()
     }
@@ -58,10 +58,15 @@ def paired_difference(first_right: Array, second_right: Array, patients: Array) 
     gaps = first_right.astype(float) - second_right
     low, high = np.percentile([gaps[rows].mean() for rows in resamples(patients)], [2.5, 97.5])
     by_patient = np.bincount(np.unique(patients, return_inverse=True)[1], gaps)
-    by_patient = by_patient[by_patient != 0]
-    random = np.random.default_rng(0)
-    swapped = np.array([by_patient @ random.choice([-1, 1], len(by_patient)) for _ in range(3999)])
-    p_value = (1 + np.sum(np.abs(swapped) >= abs(by_patient.sum()))) / 4000
+    if low == high:  # patients who all agree say little of those who weren't drawn
+        unseen = exact_interval(0, len(by_patient))[1]
+        low, high = low - unseen * (1 + low), high + unseen * (1 - high)
+    differing = by_patient[by_patient != 0]
+    p_value = 1.0
+    if len(differing) > 1:
+        p_value = permutation_test(
+            (differing,), np.sum, permutation_type="samples", n_resamples=3999, batch=200, rng=0
+        ).pvalue
     return {"difference": float(gaps.mean()), "low": low, "high": high, "p_value": float(p_value)}
 
 

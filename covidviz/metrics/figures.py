@@ -1,7 +1,8 @@
 """Figures of merit. Each is NaN where the scans at hand don't define it."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +11,36 @@ from scipy.stats import rankdata
 Array = NDArray[Any]
 
 
+class Share(float):
+    """A proportion that knows how many scans it rests on, which its interval needs."""
+
+    count: float
+
+    def __new__(cls, value: float, count: float = 0) -> Self:
+        self = super().__new__(cls, value)
+        self.count = count
+        return self
+
+
 def share(flags: Array) -> float:
-    return float(flags.mean()) if len(flags) else math.nan
+    """The mean, which is a `Share` if each value is yes or no."""
+    if not len(flags):
+        return math.nan
+    is_count = flags.dtype == bool or np.isin(flags, (0, 1)).all()
+    return Share(flags.mean(), len(flags)) if is_count else float(flags.mean())
+
+
+def mean_share(shares: Sequence[float]) -> float:
+    """The plain mean over classes. It is little surer than its smallest class."""
+    if not shares:
+        return math.nan
+    counts = np.array([max(getattr(one, "count", 1), 1) for one in shares])
+    return Share(np.mean(shares), len(shares) ** 2 / (1 / counts).sum())
 
 
 def balanced_accuracy(truth: Array, called: Array) -> float:
     """The mean recall of the classes that occur in `truth`."""
-    recalls = [share(called[truth == label] == label) for label in np.unique(truth)]
-    return float(np.mean(recalls)) if recalls else math.nan
+    return mean_share([share(called[truth == label] == label) for label in np.unique(truth)])
 
 
 def auc(positive: Array, scores: Array) -> float:
@@ -26,7 +49,7 @@ def auc(positive: Array, scores: Array) -> float:
     if not positives or not negatives:
         return math.nan
     wins = rankdata(scores)[positive].sum() - positives * (positives + 1) / 2
-    return float(wins / positives / negatives)
+    return Share(wins / positives / negatives, min(positives, negatives))
 
 
 def calibration_error(positive: Array, probabilities: Array, bins: int = 10) -> float:

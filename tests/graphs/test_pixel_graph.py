@@ -1,6 +1,6 @@
 import csv
-from xml.etree import ElementTree
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,9 +53,11 @@ def test_stacked_images_share_no_link():
 
 def test_graphml_holds_every_node_and_link(film):
     found = edge_graph(film.pixels[::4, ::4].copy())
-    root = ElementTree.fromstring(graphml(found))
-    assert len(root.findall(".//{*}node")) == found.graph.node_count > 0
-    assert len(root.findall(".//{*}edge")) == found.graph.directed_edge_count // 2
+    graph = nx.parse_graphml(graphml(found))
+    nodes = list(graph.nodes.values())
+    assert [[x["y"], x["x"]] for x in nodes] == np.argwhere(found.graph.nodes).tolist() != []
+    assert np.allclose([x["feature"] for x in nodes], found.features, atol=1e-5)
+    assert graph.number_of_edges() == found.graph.directed_edge_count // 2
 
 
 @pytest.mark.parametrize("height", [256, 257, 258, 259, 700])
