@@ -69,11 +69,17 @@ def ct_dicom(hounsfield, z=0, **tags):
     return saved(ct_dataset(hounsfield, z, **tags))
 
 
+def encapsulated(found, syntax, stream):
+    found.file_meta.TransferSyntaxUID = syntax
+    found.PixelData = encapsulate([stream])
+    found["PixelData"].VR, found["PixelData"].is_undefined_length = "OB", True
+    content = io.BytesIO()
+    found.save_as(content, enforce_file_format=True, implicit_vr=False, little_endian=True)
+    return content.getvalue()
+
+
 def baseline_jpeg(pixels):
-    found = dataset(pixels)
-    found.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
-    found.PixelData = encapsulate([picture(pixels, "JPEG", quality=95)])
-    return saved(found)
+    return encapsulated(dataset(pixels), uid.JPEGBaseline8Bit, picture(pixels, "JPEG", quality=95))
 
 
 def transcoded(content, syntax, folder):

@@ -18,6 +18,11 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--model", action="append", metavar="NAME", help="default: the shipped four"
     )
+    parser.add_argument(
+        "--as-study",
+        action="store_true",
+        help="read numbered pictures of one size in one folder as the slices of one CT study",
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="one line of JSON per scan or series")
     output.add_argument("--csv", action="store_true", help="one row per scan or series")
@@ -28,12 +33,11 @@ def run(options: argparse.Namespace) -> int:
     from covidviz.diagnosis.diagnose import diagnose
     from covidviz.diagnosis.records import as_record, as_row
     from covidviz.models.checkpoints import check_known
-    from covidviz.models.families import CLASSIFIERS
     from covidviz.scans.loader import open_paths
 
     for name in options.model or ():
         check_known(name)
-    opened = open_paths(options.paths)
+    opened = open_paths(options.paths, as_study=options.as_study)
     for note in opened.notes:
         remark(note)
     rows: list[dict[str, Any]] = []
@@ -41,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     while opened.entries:  # taken off the list, so that a volume's memory is freed when it is done
         advance("Reading scans", len(rows), total)
         diagnosis = diagnose(
-            opened.entries.pop(0), modality=options.modality, models=options.model or CLASSIFIERS
+            opened.entries.pop(0), modality=options.modality, models=options.model
         )
         rows.append(as_row(diagnosis))
         if not options.csv:

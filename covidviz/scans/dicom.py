@@ -1,68 +1,104 @@
-"""DICOM pixels: rescale or modality LUT, then window or VOI LUT, then MONOCHROME1."""
+"""DICOM pixels: rescale or modality LUT, then window or VOI LUT, then MONOCHROME1 and shutters."""
 
+from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
-from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi
+from pydicom.pixels import apply_color_lut
 
 from covidviz.errors import CovidvizError
 from covidviz.scans import dicom_header as header
 from covidviz.scans.dicom_decoding import decode_frame
+from covidviz.scans.dicom_geometry import plane_of
+from covidviz.scans.dicom_shutters import shutter_opening
 from covidviz.scans.files import decoding
-from covidviz.scans.scan import Grey, Mask, Scan
-from covidviz.scans.windows import (
-    AIR,
-    apply_window,
-    as_hounsfield,
-    holds_air,
-    quantise,
-    stretch,
-    to_grey,
+from covidviz.scans.hounsfield import (
+    NO_SCALE,
+    RECOVERED,
+    is_windowed,
+    stored_offset,
+    without_offset,
 )
+from covidviz.scans.pictures import as_grey
+from covidviz.scans.scan import Grey, Mask, Scan
+from covidviz.scans.windows import AIR, apply_window, holds_air, quantise, stretch, to_grey
 
 
 def read_frame(name: str, dataset: Dataset, frame: int = 0) -> Scan:
     with decoding("DICOM file"):
-        if not any(key in dataset for key in ("PixelData", "FloatPixelData")):
-            what = header.accessory(dataset)
-            raise CovidvizError(
-                f"This is {what}. It holds no image."
-                if what
-                else "This DICOM file has no pixels. It may have been cut short."
-            )
-        stored = decode_frame(dataset, frame)
-        if stored.min() == stored.max():
-            raise CovidvizError("This DICOM image is blank: every pixel has the same value.")
+        stored = _stored_pixels(dataset, frame)
         modality, objection = header.stated_modality(dataset), header.objection(dataset)
+        plane = plane_of(dataset, frame)
+        scan = partial(Scan, name, objection=objection, spacing=plane.shown_spacing)
         if header.code(dataset, "PhotometricInterpretation") == "PALETTE COLOR":
             stored = apply_color_lut(stored, dataset)
+        opening = shutter_opening(dataset, frame, stored.shape[:2])
+
         if stored.ndim == 3:
-            grey = cv2.cvtColor(stored[..., :3].astype(np.float32), cv2.COLOR_RGB2GRAY).round()
-            return Scan(name, to_grey(grey), modality=modality, objection=objection)
+            grey, false_colour = as_grey(stored)
+        else:
+            padding, false_colour = _padding(stored, dataset), False
+            scaling = header.frame_attributes(dataset, frame, "PixelValueTransformationSequence")
+            values = _rescaled(stored, scaling, dataset)
+            if modality == "ct" or header.code(scaling, "RescaleType") == "HU":
+                measured = values[~padding]
+                stated = header.number(scaling, "RescaleIntercept") and holds_air(measured)
+                offset = 0 if stated else stored_offset(measured)
+                if offset is not None:
+                    hounsfield = np.where(padding, np.int16(AIR), without_offset(values, offset))
+                    hounsfield = np.ascontiguousarray(plane.turn.apply(hounsfield))
+                    notes = (RECOVERED,) if offset else ()
+                    return scan(apply_window(hounsfield), hounsfield, "ct", notes=notes)
+                if not objection and not is_windowed(measured):  # as a screenshot would be
+                    raise CovidvizError(NO_SCALE)
+            grey = _display(
+                values, padding if opening is None else padding | ~opening, dataset, frame
+            )
 
-        if modality == "ct":
-            stored = _standard_view(stored, header.directions(dataset, frame))
-        padding = _padding(stored, dataset)
-        scaling = header.frame_attributes(dataset, frame, "PixelValueTransformationSequence")
-        values = apply_modality_lut(stored, scaling)
-        # A CT saved as a screenshot is already windowed, and has no Hounsfield values.
-        if (modality == "ct" or header.code(scaling, "RescaleType") == "HU") and holds_air(values):
-            hounsfield = as_hounsfield(np.where(padding, AIR, values))
-            return Scan(name, apply_window(hounsfield), hounsfield, "ct", objection)
-        return Scan(name, _display(values, padding, dataset, frame), None, modality, objection)
+        if opening is not None:
+            grey = grey * opening
+            if modality != "ct":  # whose slices must keep their grid
+                grey = grey[np.ix_(opening.any(1), opening.any(0))]
+        grey = np.ascontiguousarray(plane.turn.apply(grey))
+        return scan(grey, modality=modality, false_colour=false_colour)
 
 
-def _standard_view(stored: NDArray[Any], plane: NDArray[Any] | None) -> NDArray[Any]:
-    """The patient's left on the right and the spine at the bottom, however they lay."""
-    if plane is None:
-        return stored
-    across, down = plane
-    if abs(across[1]) > abs(across[0]) and abs(down[0]) > abs(down[1]):
-        stored, across, down = stored.T, down, across
-    return np.ascontiguousarray(stored[:: -1 if down[1] < 0 else 1, :: -1 if across[0] < 0 else 1])
+def _stored_pixels(dataset: Dataset, frame: int) -> NDArray[Any]:
+    if not any(key in dataset for key in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
+        what = header.accessory(dataset)
+        raise CovidvizError(
+            f"This is {what}. It holds no image."
+            if what
+            else "This DICOM file has no pixels. It may be incomplete."
+        )
+    stored = decode_frame(dataset, frame)
+    if stored.min() == stored.max():
+        raise CovidvizError("This DICOM image is blank: every pixel has the same value.")
+    return stored
+
+
+def _rescaled(stored: NDArray[Any], scaling: Dataset, dataset: Dataset) -> NDArray[Any]:
+    if scaling.get("ModalityLUTSequence"):
+        return _look_up(stored, scaling.ModalityLUTSequence[0], dataset)[0]
+    slope = header.number(scaling, "RescaleSlope") or 1
+    intercept = header.number(scaling, "RescaleIntercept") or 0
+    return stored if (slope, intercept) == (1, 0) else stored.astype(np.float32) * slope + intercept
+
+
+def _look_up(values: NDArray[Any], lut: Dataset, dataset: Dataset) -> tuple[NDArray[Any], int]:
+    """A table's output and its depth in bits. pydicom's own look-up overflows on 8-bit tables."""
+    entries, first, bits = lut.LUTDescriptor
+    table = lut.LUTData
+    if isinstance(table, bytes):
+        order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
+        table = np.frombuffer(table, f"{order}u2")
+    table = np.array(table, "<u2", ndmin=1)
+    if bits == 8 and len(table) < (entries or 2**16):  # two entries to a word
+        table = table.view(np.uint8)[: entries or 2**16]
+    looked_up = table.take(values.astype(np.int32) - first, mode="clip")
+    return looked_up, max(bits, int(table.max()).bit_length())
 
 
 def _padding(stored: NDArray[Any], dataset: Dataset) -> Mask:
@@ -79,11 +115,11 @@ def _padding(stored: NDArray[Any], dataset: Dataset) -> Mask:
 
 def _display(values: NDArray[Any], padding: Mask, dataset: Dataset, frame: int) -> Grey:
     voi = header.frame_attributes(dataset, frame, "FrameVOILUTSequence")
+    level, width = header.number(voi, "WindowCenter"), header.number(voi, "WindowWidth")
     if voi.get("VOILUTSequence"):
-        looked_up = apply_voi(values.astype(np.int32), voi)
-        grey = quantise(looked_up, 0, 2 ** voi.VOILUTSequence[0].LUTDescriptor[2])
-    elif voi.get("WindowWidth") and voi.get("WindowCenter") is not None:
-        level, width = (float(np.ravel(x)[0]) for x in (voi.WindowCenter, voi.WindowWidth))
+        looked_up, bits = _look_up(values, voi.VOILUTSequence[0], dataset)
+        grey = quantise(looked_up, 0, 2**bits)
+    elif width and level is not None:
         if header.code(voi, "VOILUTFunction") == "SIGMOID":
             grey = stretch(np.tanh(2 * (values - level) / width), -1, 1)
         else:

@@ -96,16 +96,28 @@ def frame_attributes(dataset: Dataset, frame: int, group: str) -> Dataset:
     return dataset
 
 
+def numbers(dataset: Dataset, keyword: str, count: int | None = None) -> NDArray[Any] | None:
+    """None where a tag is missing, empty or malformed, as anonymisers often leave them."""
+    try:
+        found = np.array(dataset.get(keyword), float).ravel()
+    except (TypeError, ValueError):
+        return None
+    return found if len(found) == (count or len(found) or 1) and np.isfinite(found).all() else None
+
+
+def number(dataset: Dataset, keyword: str) -> float | None:
+    """The first of a tag's values."""
+    found = numbers(dataset, keyword)
+    return None if found is None else float(found[0])
+
+
 def directions(dataset: Dataset, frame: int = 0) -> NDArray[Any] | None:
     """(2, 3): along a row and down a column, in the patient's left, back and head."""
     attributes = frame_attributes(dataset, frame, "PlaneOrientationSequence")
-    cosines = attributes.get("ImageOrientationPatient")
-    return np.array(cosines, float).reshape(2, 3) if cosines and any(cosines) else None
-
-
-def height_in_body(dataset: Dataset, frame: int) -> float | None:
-    position = frame_attributes(dataset, frame, "PlanePositionSequence").get("ImagePositionPatient")
-    return float(position[2]) if position else None
+    cosines = numbers(attributes, "ImageOrientationPatient", 6)
+    if cosines is None or not np.cross(cosines[:3], cosines[3:]).any():
+        return None
+    return cosines.reshape(2, 3)
 
 
 def stated_modality(dataset: Dataset) -> Modality | None:

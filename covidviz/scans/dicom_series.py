@@ -1,34 +1,22 @@
-"""Sorting DICOM files into series."""
+"""From DICOM files to scans and series."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from os.path import commonpath
-from pathlib import PurePath
 
 from pydicom import Dataset
 
 from covidviz.errors import CovidvizError
 from covidviz.scans import dicom_header as header
 from covidviz.scans.dicom import read_frame
+from covidviz.scans.dicom_acquisitions import Frame, acquisitions, belonging_of, is_mixed
+from covidviz.scans.dicom_geometry import plane_of, stack_geometry
 from covidviz.scans.files import File, decoding
 from covidviz.scans.limits import check_slices
-from covidviz.scans.scan import Entry, LazyScan, Scan, Series, unreadable
+from covidviz.scans.scan import DicomSource, Entry, LazyScan, Scan, Series, unreadable
 
 _STACKED = {"CT", "MR", "PT"}  # an X-ray series is separate views, and each gets its own answer
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """One image and the little that is kept of its header."""
-
-    scan: LazyScan
-    file: str
-    series: tuple[object, ...] | None  # None for an image that stands alone
-    height: float | None
-    number: int
-    accessory: str | None
 
 
 def list_frames(file: File) -> list[Frame]:
@@ -38,24 +26,23 @@ def list_frames(file: File) -> list[Frame]:
         whole: Callable[[], Dataset] = partial(header.read_dataset, file, pixels=True)
         if count > 1:
             whole = cache(whole)
-        series = None
-        objection = header.objection(dataset)
-        if header.code(dataset, "Modality") in _STACKED or (count > 1 and objection):
-            uid = dataset.get("SeriesInstanceUID") or PurePath(file.name).parent
-            size = dataset.get("Rows"), dataset.get("Columns")
-            series = (uid, size, objection, file.name if count > 1 else None)
-        names = [f"{file.name} [frame {i + 1}]" for i in range(count)] if count > 1 else [file.name]
-        return [
-            Frame(
-                LazyScan(name, partial(_load, name, whole, frame)),
-                file.name,
-                series,
-                header.height_in_body(dataset, frame) if series else None,
-                int(dataset.get("InstanceNumber") or 0) + frame,
-                header.accessory(dataset),
+        objection, accessory = header.objection(dataset), header.accessory(dataset)
+        stacked = header.code(dataset, "Modality") in _STACKED or (count > 1 and objection)
+        first = int(header.number(dataset, "InstanceNumber") or 0)
+        frames = []
+        for frame in range(count):
+            name = f"{file.name} [frame {frame + 1}]" if count > 1 else file.name
+            plane = plane_of(dataset, frame)
+            source = DicomSource(file, frame, plane.turn)
+            scan = LazyScan(name, partial(_load, name, whole, frame), source)
+            belonging = belonging_of(dataset, frame, file.name, plane) if stacked else None
+            height = None if plane.height is None else round(plane.height, 2)
+            frames.append(
+                Frame(
+                    scan, file.name, belonging, plane, height, first + frame, accessory, objection
+                )
             )
-            for frame, name in enumerate(names)
-        ]
+        return frames
 
 
 def _load(name: str, dataset: Callable[[], Dataset], frame: int) -> Scan:
@@ -63,14 +50,9 @@ def _load(name: str, dataset: Callable[[], Dataset], frame: int) -> Scan:
 
 
 def group_frames(frames: Sequence[Frame]) -> list[Entry]:
-    by_series: dict[object, list[Frame]] = defaultdict(list)
-    for frame in frames:
-        by_series[frame.series or frame].append(frame)
-    stacks = [stack for series in by_series.values() for stack in _split_repeats(series)]
-
     entries: list[Entry] = []
-    taken: dict[str, int] = defaultdict(int)
-    for stack in stacks:
+    taken: Counter[str] = Counter()
+    for stack in acquisitions(frames):
         if len(stack) == 1:
             entries.append(stack[0].scan)
             continue
@@ -78,28 +60,23 @@ def group_frames(frames: Sequence[Frame]) -> list[Entry]:
         taken[name] += 1
         name += f" [series {taken[name]}]" if taken[name] > 1 else ""
         try:
-            check_slices(len(stack))
-            entries.append(Series(name, tuple(frame.scan for frame in _head_first(stack))))
+            entries.append(_series(name, stack))
         except CovidvizError as error:
             entries.append(unreadable(name, error))
     return entries
 
 
-def _split_repeats(series: list[Frame]) -> list[list[Frame]]:
-    """Anonymisers may give every patient the same series id. Slices at one place betray that."""
-    places = {frame.number if frame.height is None else frame.height for frame in series}
-    if len(places) == len(series):
-        return [series]
-    by_folder = defaultdict(list)
-    for frame in series:
-        by_folder[PurePath(frame.file).parent].append(frame)
-    return list(by_folder.values())
-
-
-def _head_first(stack: list[Frame]) -> list[Frame]:
-    if all(frame.height is not None for frame in stack):
-        return sorted(stack, key=lambda frame: -(frame.height or 0))
-    return sorted(stack, key=lambda frame: (frame.number, frame.file))
+def _series(name: str, stack: list[Frame]) -> Series:
+    check_slices(len(stack))
+    slices = tuple(frame.scan for frame in stack)
+    if stack[0].objection:
+        return Series(name, slices)
+    if is_mixed(stack):
+        raise CovidvizError(
+            "These slices are of several acquisitions, and their headers don't tell which is "
+            "which. Put each in a folder of its own."
+        )
+    return Series(name, slices, *stack_geometry([frame.plane for frame in stack]))
 
 
 def _shared_name(stack: list[Frame]) -> str:

@@ -13,9 +13,24 @@ from typing import IO, Literal
 from covidviz.errors import CovidvizError
 from covidviz.scans.limits import MAX_FILES, check_files, check_unpacked
 
-Format = Literal["picture", "dicom", "nifti", "zip", "pdf", "empty", "unknown"]
+Format = Literal[
+    "picture",
+    "dicom",
+    "nifti",
+    "nrrd",
+    "metaimage",
+    "zip",
+    "pdf",
+    "heic",
+    "jpeg xl",
+    "analyze",
+    "empty",
+    "unknown",
+]
 
 _UTF8_FLAG = 0x800
+_ZIP_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
+_DEFLATE64 = 9  # what Windows packs large zips with
 
 # Offset and bytes. DICOM comes first, as its preamble may itself be a TIFF header.
 _SIGNATURES: list[tuple[Format, int, tuple[bytes, ...]]] = [
@@ -23,10 +38,16 @@ _SIGNATURES: list[tuple[Format, int, tuple[bytes, ...]]] = [
     ("picture", 0, (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"BM")),
     ("picture", 0, (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")),
     ("picture", 8, (b"WEBP",)),
+    ("picture", 0, (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")),  # JPEG 2000
+    ("heic", 4, (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1", b"ftypavi")),
+    ("jpeg xl", 0, (b"\0\0\0\x0cJXL ", b"\xff\x0a")),
+    ("nrrd", 0, (b"NRRD000",)),
+    ("metaimage", 0, (b"ObjectType", b"NDims", b"Comment =")),
     ("zip", 0, (b"PK\x03\x04", b"PK\x05\x06")),
     ("pdf", 0, (b"%PDF",)),
     ("nifti", 344, (b"n+1\0",)),
     ("nifti", 4, (b"n+2\0",)),
+    ("analyze", 0, (b"\x5c\x01\0\0", b"\0\0\x01\x5c")),
     ("nifti", 0, (b"\x1f\x8b",)),  # gzip
     ("dicom", 0, (b"\x02\0\0\0", b"\x02\0\x01\0", b"\x02\0\x02\0", b"\x08\0")),
 ]
@@ -37,10 +58,11 @@ class File:
     name: str
     open: Callable[[], IO[bytes]]
     swept_up: bool = False  # came inside a folder or zip, rather than being chosen itself
+    path: Path | None = None  # only for a file on disk
 
     @classmethod
     def on_disk(cls, path: Path, *, swept_up: bool = False) -> "File":
-        return cls(str(path), lambda: path.open("rb"), swept_up)
+        return cls(str(path), lambda: path.open("rb"), swept_up, path)
 
     @classmethod
     def in_memory(cls, name: str, content: bytes, *, swept_up: bool = False) -> "File":
@@ -124,6 +146,11 @@ def zip_members(file: File) -> list[File]:
     check_unpacked(sum(member.file_size for member in members))
     if any(member.flag_bits & 1 for member in members):
         raise CovidvizError("This zip is protected by a password. Unpack it first.")
+    if methods := {member.compress_type for member in members} - _ZIP_METHODS:
+        method = "Deflate64" if _DEFLATE64 in methods else "an unusual method"
+        raise CovidvizError(
+            f"This zip is packed with {method}, which isn't supported. Unpack it first."
+        )
     named = {_member_name(member): member for member in members}
     files = [
         File(f"{file.name}/{name}", partial(archive.open, named[name]), swept_up=True)

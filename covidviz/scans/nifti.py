@@ -1,57 +1,39 @@
-"""NIfTI volumes, turned to the standard axial view."""
+"""NIfTI volumes."""
 
 import gzip
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
 from typing import Any
 
 import nibabel
 import numpy as np
-from nibabel import orientations
 from numpy.typing import NDArray
 
 from covidviz.errors import CovidvizError
 from covidviz.scans.files import File, decoding
-from covidviz.scans.limits import check_pixels, check_slices, check_unpacked
-from covidviz.scans.scan import LazyScan, Scan, Series
-from covidviz.scans.windows import apply_window, as_hounsfield, holds_air, stretch
+from covidviz.scans.scan import Series
+from covidviz.scans.volumes import StoredVolume, open_volume
 
-# Slices run towards the feet, rows towards the back and columns towards the patient's left.
-_STANDARD = orientations.axcodes2ornt(("I", "P", "L"))
+_MILLIMETRES = {1: 1000, 3: 0.001}  # in a metre and a micron, by the header's code
+
+nibabel.imageglobals.logger.disabled = True  # it prints each repair that it makes to a header
 
 
 def open_nifti(file: File) -> Series:
+    def planes(numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
+        with _image(file) as image:
+            stored = image.dataobj.reshape((*image.shape, 1, 1)[:3])
+            yield from (stored[:, :, number] for number in numbers)
+
     with _image(file) as image:
-        shape = (*image.shape, 1, 1)[:3]
-        if math.prod(image.shape[3:]) > 1:
-            raise CovidvizError("This NIfTI file holds several volumes. Export a single one.")
-        turn = orientations.ornt_transform(orientations.io_orientation(image.affine), _STANDARD)
-        count, height, width = (shape[axis] for axis in turn[:, 0].argsort())
-        check_pixels(width, height)
-        check_slices(count)
-        check_unpacked(math.prod(shape) * max(2, image.get_data_dtype().itemsize))
-        if not math.prod(shape):
-            raise CovidvizError("This NIfTI file has no pixels.")
-
-    @cache
-    def volume() -> NDArray[Any] | CovidvizError:
-        try:
-            return orientations.apply_orientation(_read_volume(file, shape), turn)
-        except CovidvizError as error:  # kept, or each slice would read the damaged file again
-            return error
-
-    def load(name: str, number: int) -> Scan:
-        if isinstance(found := volume(), CovidvizError):
-            raise CovidvizError(str(found))
-        values = np.array(found[number], order="C")
-        if values.dtype == np.uint8:
-            return Scan(name, values)
-        return Scan(name, apply_window(values), values, "ct")
-
-    names = (f"{file.name} [slice {number + 1}]" for number in range(count))
-    return Series(file.name, tuple(LazyScan(x, partial(load, x, i)) for i, x in enumerate(names)))
+        header, kind = image.header, image.get_data_dtype()
+        if kind.kind not in "iuf":
+            raise CovidvizError("Colour and complex NIfTI files aren't supported. Export grey.")
+        unit = _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1)
+        placed = header["sform_code"] or header["qform_code"]
+        affine = np.diag([unit, unit, unit, 1]) @ image.affine if placed else None
+        stored = StoredVolume("NIfTI file", image.shape, kind.itemsize, planes, affine)
+        return open_volume(file.name, stored)
 
 
 @contextmanager
@@ -68,18 +50,3 @@ def _image(file: File) -> Iterator[Any]:
             yield nibabel.Nifti2Image.from_stream(stream)
         else:
             raise CovidvizError("This gzip file is not a NIfTI volume. Unpack it first.")
-
-
-def _read_volume(file: File, shape: tuple[int, ...]) -> NDArray[Any]:
-    """Hounsfield values, or else grey levels. Read by the plane, never whole in floats."""
-    with _image(file) as image:
-        stored = image.dataobj.reshape(shape)
-        middle = np.nan_to_num(stored[:, :, shape[2] // 2])
-        hounsfield = holds_air(middle)
-        volume = np.empty(shape, np.int16 if hounsfield else np.uint8, order="F")
-        for number in range(shape[2]):
-            plane = np.nan_to_num(stored[:, :, number])
-            volume[:, :, number] = (
-                as_hounsfield(plane) if hounsfield else stretch(plane, middle.min(), middle.max())
-            )
-        return volume

@@ -9,10 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from covidviz.scans.scan import Floats, LazyScan, Scan, Series
+from covidviz.scans.scan import Floats, Geometry, Grid, LazyScan, Mask, Scan, Series
+from covidviz.scans.turns import Turn
 from covidviz.scans.windows import AIR, apply_window, as_hounsfield, stretch
 
-_SLICES, _SIZE = 224, 288
+_SLICES, _SIZE, _SHOWN_SIZE = 224, 288, 512
+_FIELD_MM, _STEP_MM = 384, 1.4
+_SPACING = (_FIELD_MM / _SHOWN_SIZE, _FIELD_MM / _SHOWN_SIZE)
+_VOXEL_ML = (_FIELD_MM / _SIZE) ** 2 * _STEP_MM / 1000
+_FAINTEST_GROUND_GLASS = -750  # a patch fades out, so its edge is a matter of definition
 _FAT, _MUSCLE, _BLOOD, _BONE, _LUNG = -90, 45, 30, 620, -860
 Beads = list[tuple[float, float, float, float]]  # z, y, x and radius, each in 0..1
 
@@ -21,23 +26,49 @@ Beads = list[tuple[float, float, float, float]]  # z, y, x and radius, each in 0
 class Phantom:
     hounsfield: NDArray[np.int16]  # (head to feet, front to back, right to left)
     seed: int
+    lungs: Mask  # with their vessels, without the main airways
+
+    @property
+    def ground_glass(self) -> Mask:
+        hazy = (self.hounsfield > _FAINTEST_GROUND_GLASS) & (self.hounsfield != _BLOOD)
+        return self.lungs & hazy
+
+    @property
+    def lung_ml(self) -> float:
+        return float(np.count_nonzero(self.lungs) * _VOXEL_ML)
+
+    @property
+    def ground_glass_ml(self) -> float:
+        return float(np.count_nonzero(self.ground_glass) * _VOXEL_ML)
+
+    def ct_masks(self, slices: int = 32) -> tuple[Mask, Mask]:
+        """The lungs and the ground glass, on the pixels of `ct_series(slices)`."""
+        nearest = ((np.arange(_SHOWN_SIZE) + 0.5) * _SIZE / _SHOWN_SIZE).astype(int)
+        shown = np.ix_(_slice_numbers(slices), nearest, nearest)
+        return self.lungs[shown], self.ground_glass[shown]
 
     def ct_slice(self, height: float = 0.5) -> Scan:
         """An axial slice, from 0 at the neck to 1 below the diaphragm."""
         number = round(height * (_SLICES - 1))
         values = cv2.GaussianBlur(self.hounsfield[number].astype(np.float32), (0, 0), 0.6)
-        values = cv2.resize(values, (512, 512), interpolation=cv2.INTER_CUBIC)
+        values = cv2.resize(values, (_SHOWN_SIZE, _SHOWN_SIZE), interpolation=cv2.INTER_CUBIC)
         values += np.random.default_rng([self.seed, number]).normal(0, 18, values.shape)
         hounsfield = as_hounsfield(values)
         name = f"Phantom CT, slice {number + 1}"
-        return Scan(name, apply_window(hounsfield), hounsfield, "ct", synthetic=True)
+        return Scan(
+            name, apply_window(hounsfield), hounsfield, "ct", synthetic=True, spacing=_SPACING
+        )
 
     def ct_series(self, slices: int = 32) -> Series:
         scans = [
             LazyScan(f"Phantom CT [slice {number + 1}]", partial(self.ct_slice, float(height)))
             for number, height in enumerate(np.linspace(0, 1, slices))
         ]
-        return Series("Phantom CT study", tuple(scans))
+        positions = tuple(number * _STEP_MM for number in _slice_numbers(slices))
+        step = positions[-1] / (slices - 1) if slices > 1 else _STEP_MM
+        affine = np.diag([-_SPACING[1], -_SPACING[0], -step, 1])
+        grid = Grid(affine, lambda: Turn((2, 1, 0)), bool(np.allclose(np.diff(positions), step)))
+        return Series("Phantom CT study", tuple(scans), Geometry(_SPACING, positions), grid)
 
     def xray(self, size: int = 768) -> Scan:
         """The sum of attenuation from front to back, through a film-like curve."""
@@ -47,6 +78,10 @@ class Phantom:
         film += np.random.default_rng(self.seed).normal(0, 0.003, film.shape)
         pixels = stretch(np.tanh((film - 0.42) * 3.6), -0.92, 0.78)
         return Scan("Phantom X-ray", pixels, modality="cxr", synthetic=True)
+
+
+def _slice_numbers(slices: int) -> list[int]:
+    return [round(float(height) * (_SLICES - 1)) for height in np.linspace(0, 1, slices)]
 
 
 @lru_cache(maxsize=2)
@@ -67,7 +102,7 @@ def draw_phantom(*, patches: int = 0, seed: int = 0) -> Phantom:
     np.copyto(volume, inside, where=lungs > 0)
     _stamp(volume, _bones(build), _BONE)
     _stamp(volume, _airways(), AIR)
-    return Phantom(volume, seed)
+    return Phantom(volume, seed, (lungs > 0) & (volume == inside))
 
 
 def _ellipse(image: NDArray[Any], x: float, y: float, rx: float, ry: float, value: int) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from covidviz.errors import CovidvizError
+from covidviz.scans.files import File
+from covidviz.scans.turns import Turn
 
 Grey = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -15,6 +17,8 @@ Floats = NDArray[np.float32]
 Modality = Literal["cxr", "ct"]
 
 MODALITY_NAMES: dict[Modality, str] = {"cxr": "chest X-ray", "ct": "chest CT"}
+FEWEST_SLICES = 4  # fewer pictures are taken for views of their own
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # from DICOM's axes of the body to NIfTI's
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class Scan:
     synthetic: bool = False
     notes: tuple[str, ...] = ()
     spacing: tuple[float, float] | None = None  # millimetres between rows, and between columns
+    false_colour: bool = False  # its grey levels came from a colour map or a colour photograph
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +45,34 @@ class Geometry:
 
 
 @dataclass(frozen=True, eq=False)
+class Grid:
+    """A series' own voxels. `Nifti1Image(grid.as_stored(labels), grid.affine)` lies over them."""
+
+    affine: NDArray[Any]  # from a stored voxel to millimetres right, forward and up
+    turn: Callable[[], Turn]  # called late, as it may have to be judged from the voxels
+    even: bool = True  # if not, the affine has the slices' mean step and only the ends lie true
+
+    def as_stored(self, shown: NDArray[Any]) -> NDArray[Any]:
+        """From (slice, row, column) as they are shown to the file's order and directions."""
+        return self.turn().undo(shown)
+
+
+@dataclass(frozen=True, eq=False)
+class DicomSource:
+    """Where an image came from. `turn.undo(mask)` lies over the frame's stored pixels."""
+
+    file: File
+    frame: int  # from 0
+    turn: Turn
+
+
+@dataclass(frozen=True, eq=False)
 class LazyScan:
     """An image decoded on demand, so that a large study needs little memory."""
 
     name: str
     load: Callable[[], Scan]
+    source: DicomSource | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +82,17 @@ class Series:
     name: str
     slices: tuple[LazyScan, ...]
     geometry: Geometry | None = None  # only where the files give a true one
+    grid: Grid | None = None  # of every volume file, and of DICOM with a geometry
 
 
 Entry = LazyScan | Series  # what gets one answer
+
+
+def true_spacing(stated: NDArray[Any] | None) -> tuple[float, float] | None:
+    """Millimetres between rows and between columns, unless no scan of a body could have them."""
+    if stated is None or not all(0.01 < step < 20 for step in stated):
+        return None
+    return float(stated[0]), float(stated[1])
 
 
 def middle_scan(entry: Entry) -> LazyScan:

@@ -2,7 +2,8 @@ import io
 
 import numpy as np
 import pytest
-from pydicom import Dataset, uid
+from pydicom import Dataset, dcmread, uid
+from pydicom.encaps import get_frame
 
 from benchmarks.files import (
     SECRETS,
@@ -11,7 +12,9 @@ from benchmarks.files import (
     ct_dicom,
     dataset,
     dicom,
+    encapsulated,
     load,
+    picture,
     saved,
     transcoded,
 )
@@ -23,10 +26,10 @@ def deep(pixels):
     return np.rint(pixels * (4095 / 255)).astype(np.uint16)
 
 
-def table(values, bits):
+def table(values, bits, kind=np.uint16):
     item = Dataset()
     item.add_new("LUTDescriptor", "US", [len(values), 0, bits])
-    item.add_new("LUTData", "OW", np.asarray(values, np.uint16).tobytes())
+    item.add_new("LUTData", "OW", np.asarray(values, kind).tobytes())
     return [item]
 
 
@@ -40,6 +43,18 @@ def bare(pixels):
 def with_syntax(found, syntax):
     found.file_meta.TransferSyntaxUID = syntax
     return saved(found)
+
+
+def in_glare(pixels):
+    return dicom(
+        np.pad(deep(pixels), ((10, 30), (20, 5)), constant_values=4000),
+        bits=12,
+        ShutterShape="RECTANGULAR",
+        ShutterUpperHorizontalEdge=11,
+        ShutterLowerHorizontalEdge=10 + pixels.shape[0],
+        ShutterLeftVerticalEdge=21,
+        ShutterRightVerticalEdge=20 + pixels.shape[1],
+    )
 
 
 FULL_WINDOW = {"WindowCenter": 2048, "WindowWidth": 4096}
@@ -60,6 +75,16 @@ FILMS = {
     "modality lut": lambda x: dicom(
         255 - x, ModalityLUTSequence=table(deep(np.arange(255, -1, -1)), 16), **FULL_WINDOW
     ),
+    "8-bit voi lut": lambda x: dicom(
+        deep(x), bits=12, VOILUTSequence=table(np.arange(4096) // 16, 8)
+    ),
+    "packed 8-bit voi lut": lambda x: dicom(
+        deep(x), bits=12, VOILUTSequence=table(np.arange(4096) // 16, 8, np.uint8)
+    ),
+    "empty tags": lambda x: dicom(
+        deep(x), bits=12, RescaleSlope=None, RescaleIntercept=None, PixelSpacing=["", ""]
+    ),
+    "rectangular shutter": in_glare,
     "colour": lambda x: dicom(np.dstack([x] * 3), photometric="RGB"),
     "no preamble": lambda x: dicom(x)[132:],
     "no file meta": bare,
@@ -156,3 +181,64 @@ def test_bad_dicom_names_its_cause_and_no_patient(film):
         with pytest.raises(CovidvizError, match=cause) as caught:
             load(content)
         assert not any(secret in str(caught.value) for secret in SECRETS.values())
+
+
+def test_round_and_polygonal_shutters_leave_what_both_leave():
+    scan = load(
+        dicom(
+            np.full((100, 120), 200, np.uint8) + np.eye(100, 120, dtype=np.uint8),
+            WindowCenter=128,
+            WindowWidth=256,
+            ShutterShape=["CIRCULAR", "POLYGONAL"],
+            CenterOfCircularShutter=[50, 70],
+            RadiusOfCircularShutter=30,
+            VerticesOfThePolygonalShutter=[1, 1, 1, 120, 50, 120, 50, 1],
+        )
+    )
+    assert scan.pixels.shape == (31, 61)
+    assert (scan.pixels > 0).sum() == pytest.approx(np.pi * 30**2 / 2, rel=0.03)
+    assert scan.pixels[-1].all() and not scan.pixels[0, 0]
+
+
+@pytest.mark.parametrize("end", [b"", b"\xff\xd9", bytes(30_000)], ids=["cut", "marker", "zeros"])
+@pytest.mark.parametrize(
+    "syntax", [uid.JPEGBaseline8Bit, uid.JPEGLosslessSV1, uid.JPEGLSLossless, uid.JPEG2000Lossless]
+)
+def test_a_stream_that_ends_early_is_a_quiet_error(film, syntax, end, tmp_path, capfd):
+    pixels = film.pixels[::4, ::4].copy()
+    if syntax == uid.JPEGBaseline8Bit:
+        stream = picture(pixels, "JPEG")
+    else:
+        whole = transcoded(dicom(pixels), syntax, tmp_path)
+        stream = get_frame(dcmread(io.BytesIO(whole)).PixelData, 0)
+    assert load(encapsulated(dataset(pixels), syntax, stream)).pixels.shape == pixels.shape
+    with pytest.raises(CovidvizError, match="incomplete"):
+        load(encapsulated(dataset(pixels), syntax, stream[: len(stream) * 6 // 10] + end))
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("syntax", "named"),
+    [(uid.JPEGExtended12Bit, "12-bit JPEG"), (uid.MPEG2MPML, "MPEG2"), ("1.2.3.4", "unknown")],
+)
+def test_a_compression_that_is_not_supported_is_named(film, syntax, named):
+    with pytest.raises(CovidvizError, match=f"{named}.*isn't supported"):
+        load(encapsulated(dataset(deep(film.pixels), bits=12), syntax, b"data"))
+
+
+@pytest.mark.parametrize("intercept", [None, 0])
+def test_lost_rescale_tags_are_recovered_from_air_and_tissue(ct, intercept):
+    scan = load(ct_dicom(ct.hounsfield, RescaleSlope=None, RescaleIntercept=intercept))
+    assert np.array_equal(scan.hounsfield, ct.hounsfield.clip(-1024))
+    assert "recovered" in scan.notes[0]
+
+
+def test_a_ct_on_an_unknown_scale_is_refused(ct):
+    with pytest.raises(CovidvizError, match="no Hounsfield values"):
+        load(dicom(((ct.hounsfield + 1200) * 7).astype(np.uint16), Modality="CT"))
+
+
+@pytest.mark.parametrize("white", [1023, 4095, 65535])
+def test_a_deep_ct_screenshot_stays_grey(ct, white):
+    scan = load(dicom((ct.pixels / 255 * white).astype(np.uint16), Modality="CT"))
+    assert scan.hounsfield is None and np.abs(scan.pixels.astype(int) - ct.pixels).max() <= 1

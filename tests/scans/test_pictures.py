@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
-from benchmarks.files import dicom, entry, load, picture
+from benchmarks.files import dicom, entry, load, picture, zipped
 from covidviz.errors import CovidvizError
 from covidviz.scans.framing import to_square
 
@@ -49,6 +49,9 @@ EXACT = {
     ].tobytes(),
     "float 0..1": lambda x: tiff(x.astype(np.float32) / 255),
     "float 0..255": lambda x: tiff(x.astype(np.float32)),
+    "float16": lambda x: tiff((x / 255).astype(np.float16)),
+    "jpeg 2000": lambda x: picture(x, "JPEG2000"),
+    "16-bit jpeg 2000": lambda x: picture(x.astype(np.uint16) * 257, "JPEG2000"),
     "double": lambda x: tiff(x / 255),
     "32-bit": lambda x: tiff(x.astype(np.int32) * 257),
 }
@@ -128,3 +131,59 @@ def test_a_deeper_copy_comes_back_exactly_whether_shifted_or_scaled(bits):
     ramp = np.arange(256, dtype=np.uint16).reshape(16, 16)
     for deep in (ramp << (bits - 8), np.rint(ramp * ((2**bits - 1) / 255)).astype(np.uint16)):
         assert (load(picture(deep)).pixels == ramp).all()
+
+
+@pytest.mark.parametrize("end", [b"", b"\xff\xd9", bytes(30_000)], ids=["cut", "marker", "zeros"])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda x: picture(x, "JPEG"),
+        lambda x: picture(x, "JPEG", progressive=True),
+        lambda x: picture(x, "JPEG", restart_marker_rows=1),
+        lambda x: picture(x, "JPEG2000"),
+        lambda x: picture(x.astype(np.uint16) * 257),
+        lambda x: cv2.imencode(".png", np.dstack([x.astype(np.uint16) * 257] * 3))[1].tobytes(),
+    ],
+    ids=["jpeg", "progressive", "restarts", "jpeg 2000", "16-bit", "16-bit colour"],
+)
+def test_a_picture_that_ends_early_is_a_quiet_error(film, save, end, capfd):
+    content = save(film.pixels[::4, ::4].copy())
+    with pytest.raises(CovidvizError, match="incomplete"):
+        load(content[: len(content) * 6 // 10] + end)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_what_is_not_supported_is_named():
+    jpeg, deflate64 = picture(RAMP, "JPEG"), bytearray(zipped({"a": b"1"}))
+    deflate64[8] = deflate64[deflate64.rfind(b"PK\1\2") + 10] = 9
+    kinds = {
+        "12-bit JPEG": jpeg.replace(b"\xff\xc0\0\x0b\x08", b"\xff\xc1\0\x0b\x0c"),
+        "JPEG-LS": jpeg.replace(b"\xff\xc0", b"\xff\xf7"),
+        "HEIC": b"\0\0\0\x18ftypheic" + bytes(99),
+        "Deflate64": bytes(deflate64),
+    }
+    for kind, content in kinds.items():
+        with pytest.raises(CovidvizError, match=f"{kind}.*isn't supported"):
+            load(content)
+
+
+def mapped(pixels, name):
+    return cv2.applyColorMap(pixels, getattr(cv2, f"COLORMAP_{name}"))[..., ::-1].copy()
+
+
+@pytest.mark.parametrize("name", ["JET", "TURBO", "VIRIDIS", "INFERNO", "HOT", "HSV", "CIVIDIS"])
+def test_a_colour_map_is_false_colour(film, name):
+    rgb = np.pad(mapped(film.pixels[::2, ::2], name), ((99, 99), (99, 99), (0, 0)))
+    for content in (picture(rgb, "JPEG"), picture(rgb, "GIF"), dicom(rgb, photometric="RGB")):
+        assert load(content).false_colour
+
+
+def test_a_tint_or_coloured_marks_are_not_false_colour(film):
+    grey = film.pixels[::2, ::2]
+    marked = np.dstack([grey] * 3)
+    cv2.arrowedLine(marked, (20, 20), (120, 120), (255, 0, 0), 8)
+    cv2.putText(marked, "Opacity", (30, 250), 0, 1.5, (0, 255, 0), 3)
+    tints = [(1.35, 1.2, 0.94), (0.5, 0.8, 1.2), (0.6, 1, 0.6)]
+    tinted = [(grey[..., None] * tint).clip(0, 255).astype(np.uint8) for tint in tints]
+    for rgb in (marked, mapped(grey, "BONE"), *tinted):
+        assert not load(picture(rgb, "JPEG")).false_colour
