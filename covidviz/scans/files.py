@@ -107,7 +107,9 @@ def is_clutter(name: str) -> bool:
 def files_under(root: Path) -> list[Path]:
     """Every file but clutter. Links to folders are followed, unless they lead back up."""
     files: list[Path] = []
-    waiting = [(root, (root.resolve(),))] if root.is_dir() else []
+    waiting: list[tuple[Path, tuple[Path, ...]]] = (
+        [(root, (root.resolve(),))] if root.is_dir() else []
+    )
     seen = 0
     while waiting:
         folder, trail = waiting.pop()

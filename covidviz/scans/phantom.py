@@ -44,7 +44,7 @@ class Phantom:
     def ct_masks(self, slices: int = 32) -> tuple[Mask, Mask]:
         """The lungs and the ground glass, on the pixels of `ct_series(slices)`."""
         nearest = ((np.arange(_SHOWN_SIZE) + 0.5) * _SIZE / _SHOWN_SIZE).astype(int)
-        shown = np.ix_(_slice_numbers(slices), nearest, nearest)
+        shown = np.ix_(np.array(_slice_numbers(slices)), nearest, nearest)
         return self.lungs[shown], self.ground_glass[shown]
 
     def ct_slice(self, height: float = 0.5) -> Scan:

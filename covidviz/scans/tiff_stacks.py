@@ -1,5 +1,6 @@
 """TIFF files whose pages are the slices of a study."""
 
+import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -36,7 +37,9 @@ def open_tiff_stack(file: File) -> Series | None:
             bare = bits > 8 and first.compression in (1, 8, 32946) and first.samplesperpixel == 1
 
     def planes(numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
-        with file.open() as stream:
+        with file.open() as opened:
+            # Each step back in a zip's member would unpack it again from its start.
+            stream = opened if file.path else io.BytesIO(opened.read())
             if bare:
                 with TiffFile(stream) as tiff:
                     yield from (tiff.pages[number].asarray().T for number in numbers)
