@@ -6,6 +6,7 @@ import streamlit as st
 
 from covidviz import DISCLAIMER, settings
 from covidviz.ui.access import require_sign_in
+from covidviz.ui.privacy import keep_uploads_in_memory
 from covidviz.ui.warm_up import start_loading, wait_for_models
 
 _PAGES = {
@@ -23,6 +24,7 @@ def page(name: str) -> st.Page:
 
 
 def navigate() -> None:
+    keep_uploads_in_memory()
     st.session_state["navigated"] = True
     st.set_page_config("covidviz", str(_HERE / "icon.svg"), layout="wide")
     current = st.navigation([page(name) for name in _PAGES], position="top")
