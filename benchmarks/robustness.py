@@ -12,7 +12,7 @@ from covidviz.datasets.dataset import open_dataset
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.answers import CLEAR_LABELS
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose
-from covidviz.diagnosis.samples import inspect_sample
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.evaluation.evaluate import in_splits
 from covidviz.metrics.figures import auc
 from covidviz.scans.framing import shrink

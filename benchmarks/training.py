@@ -23,14 +23,13 @@ from covidviz.scans.framing import resize
 from covidviz.training.batches import Batches
 from covidviz.training.devices import choose_device
 from covidviz.training.loop import fit
-from covidviz.training.prepared import PreparedSamples
 from covidviz.training.recipe import Recipe, load_recipe
 from covidviz.training.train import make_spec
 
 
 def _our_epoch(recipe: Recipe, samples: Sequence[Sample], device: torch.device) -> Work:
     network = build_network(make_spec(recipe, samples)).to(device)
-    batches = Batches(PreparedSamples(samples, network.spec), network, recipe, training=True)
+    batches = Batches(samples, network, recipe, training=True)
     return partial(fit, network, recipe, batches, None)
 
 

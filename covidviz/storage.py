@@ -3,9 +3,11 @@
 import io
 import tempfile
 import uuid
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -38,9 +40,9 @@ def cached_arrays(
 ) -> Sequence[np.ndarray]:
     """What `compute` gives, kept under COVIDVIZ_HOME. The cache can be deleted at any time."""
     path = settings.home() / "cache" / __version__ / topic / name
-    if path.is_file():
-        with np.load(path) as stored:
-            return list(stored.values())
+    # Missing, emptied or cut short: each is put right by computing it again.
+    with suppress(OSError, EOFError, ValueError, BadZipFile, zlib.error), np.load(path) as stored:
+        return list(stored.values())
     arrays, content = compute(), io.BytesIO()
     np.savez_compressed(content, *arrays)
     write_atomically(path, content.getvalue())

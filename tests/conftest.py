@@ -51,3 +51,12 @@ def phantoms(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(os.environ, "COVIDVIZ_HOME", str(tmp_path_factory.mktemp("phantoms")))
         return phantom_set("cxr", patients=12, scans_each=4)
+
+
+@pytest.fixture(autouse=True)
+def shared_cache(request, home, tmp_path_factory):
+    """The phantom set is inspected once, not by every test that trains on it."""
+    if "phantoms" in request.fixturenames:
+        (cache := tmp_path_factory.getbasetemp() / "cache").mkdir(exist_ok=True)
+        home.mkdir(exist_ok=True)
+        (home / "cache").symlink_to(cache)

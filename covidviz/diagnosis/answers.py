@@ -1,30 +1,32 @@
-"""What each model says of one inspected scan."""
+"""What each classifier says of one inspected scan."""
 
 import time
-from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 
+from covidviz.datasets.labels import clear_class
 from covidviz.diagnosis.inspection import Inspection
-from covidviz.models.checkpoints import Checkpoint, find_checkpoint
-from covidviz.models.families import LESION_FINDER
+from covidviz.models.checkpoints import Checkpoint
 from covidviz.models.network import Classifier, as_batch
-from covidviz.models.segmenter import Segmenter
-from covidviz.scans.scan import Mask
-
-CLEAR_LABELS = ("normal", "non-covid")
-
-
-def clear_label(labels: Iterable[str]) -> str | None:
-    """The label that stands for no finding, if there is one."""
-    return next((label for label in CLEAR_LABELS if label in labels), None)
+from covidviz.models.siamese import Siamese
+from covidviz.models.spec import Spec
+from covidviz.models.views import View
+from covidviz.scans.scan import Floats
 
 
-@dataclass(frozen=True)
+def clear_label(spec: Spec) -> str | None:
+    """The model's label that stands for no finding, if it has one."""
+    return spec.clear_label or clear_class(spec.labels)
+
+
+@dataclass(frozen=True, eq=False)
 class Answer:
     probabilities: dict[str, float]
     seconds: float
+    clear_label: str | None = None
+    embedding: Floats | None = None  # from a Siamese model
 
     @property
     def label(self) -> str:
@@ -33,24 +35,23 @@ class Answer:
     @property
     def finding_probability(self) -> float:
         """Of anything but the clear label; for a model without one, of its own answer."""
-        clear = clear_label(self.probabilities)
-        return 1 - self.probabilities[clear] if clear else self.probabilities[self.label]
+        if self.clear_label is None:
+            return self.probabilities[self.label]
+        return 1 - self.probabilities[self.clear_label]
 
 
 @torch.inference_mode()
 def ask(checkpoint: Checkpoint, inspection: Inspection) -> Answer:
     network = checkpoint.network(Classifier)
-    start = time.perf_counter()
-    probabilities = network(as_batch([inspection.view(network.spec.input).image]))[0].exp()
-    named = dict(zip(network.spec.labels, probabilities.tolist(), strict=True))
-    return Answer(named, time.perf_counter() - start)
+    spec, start = network.spec, time.perf_counter()
 
+    def run(view: View) -> list[np.ndarray]:
+        images = as_batch([view.image])
+        if not isinstance(network, Siamese):
+            return [network(images)[0].exp().numpy()]
+        embeddings = network.embed(images)
+        return [network.classify(embeddings)[0].exp().numpy(), embeddings[0].numpy()]
 
-def lesion_share(lesions: Mask, lungs: Mask) -> float:
-    return float(lesions.sum() / max(1, lungs.sum()))
-
-
-def find_lesions(inspection: Inspection) -> Mask:
-    """Ground glass and consolidation inside the lungs of a CT slice."""
-    finder = find_checkpoint(LESION_FINDER, "ct").network(Segmenter)
-    return (finder.probabilities(inspection.square, inspection.lungs) > 0.5) & inspection.lungs
+    probabilities, *embedding = inspection.through(checkpoint, run)
+    named = dict(zip(spec.labels, probabilities.tolist(), strict=True))
+    return Answer(named, time.perf_counter() - start, clear_label(spec), *embedding)

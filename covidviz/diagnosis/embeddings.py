@@ -6,17 +6,15 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.models.checkpoints import Checkpoint
-from covidviz.models.network import as_batch
 from covidviz.models.siamese import Siamese
 from covidviz.scans.scan import Floats
 
 
-@torch.inference_mode()
 def embed(checkpoint: Checkpoint, inspection: Inspection) -> Tensor:
-    network = checkpoint.network(Siamese)
-    return network.embed(as_batch([inspection.view(network.spec.input).image]))[0]
+    return torch.tensor(ask(checkpoint, inspection).embedding)
 
 
 @dataclass(frozen=True)

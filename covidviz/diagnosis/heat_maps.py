@@ -22,7 +22,7 @@ def heat_map(network: Classifier, inspection: Inspection) -> Floats:
         trace = network.trace(as_batch([view.image]))
         log_probabilities = network.log_probabilities(trace.scores)[0]
         labels = network.spec.labels
-        if clear := clear_label(labels):
+        if clear := clear_label(network.spec):
             is_finding = torch.tensor([label != clear for label in labels])
         else:
             is_finding = torch.arange(len(labels)) == log_probabilities.argmax()

@@ -1,35 +1,30 @@
-"""The input check: is this a frontal chest X-ray or an axial chest CT, and where are its lungs?"""
+"""The one way from a scan to the models, for uploads and datasets alike.
 
-from collections.abc import Callable
+It frames the scan, turns a negative over, checks what kind of picture it is and finds its lungs.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-import cv2
 import numpy as np
-import torch
 
-from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.families import INPUT_CHECK, LUNG_FINDER
-from covidviz.models.input_check import CHEST_KINDS, InputCheck
-from covidviz.models.network import as_batch
+from covidviz.datasets.samples import Sample
+from covidviz.diagnosis import refusals as why
+from covidviz.diagnosis.cache import Arrays, computed
+from covidviz.diagnosis.kinds import judge
+from covidviz.models.checkpoints import Checkpoint, find_checkpoint
+from covidviz.models.families import LUNG_FINDER
 from covidviz.models.segmenter import Segmenter, find_lungs
 from covidviz.models.spec import InputSettings
 from covidviz.models.views import View, make_view
+from covidviz.progress import track
 from covidviz.scans.framing import Box, content_box, resize, to_square
-from covidviz.scans.scan import MODALITY_NAMES, Floats, Grey, Mask, Modality, Scan
+from covidviz.scans.scan import Grey, Mask, Modality, Scan
+from covidviz.scans.screenshots import film_boxes
 
-_BRING = "covidviz reads frontal chest X-rays and axial chest CT."
-_SEEN = {
-    "lateral": "This looks like a lateral view. Bring the frontal (PA or AP) film.",
-    "coronal": "This looks like a coronal or sagittal view. Bring the axial slices.",
-    "turned": "This looks like a scan on its side or upside down. Turn it upright.",
-    "other": f"This does not look like a chest scan. {_BRING}",
-}
-_NAMED_FROM = {"turned": 0.7, "coronal": 0.4, "lateral": 0.25}  # any photo looks a little "turned"
-_LEAST_LUNG_SHARE: dict[Modality, float] = {"cxr": 0.05, "ct": 0.012}
-_AERATED, _LEAST_AIR_SHARE = 0.72, 0.008  # of the tissue's brightness; of the square
-_SMALLEST_SIDE = 64
-_PLAUSIBLE = 0.01  # a modality that the user or the header names is taken unless it is less likely
+_MOST_PANELS = 4
+_RIVAL_AREA = 0.3  # of the largest panel. Less is a thumbnail
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +37,9 @@ class Inspection:
     inverted: bool = False
     synthetic: bool = False
     masked: bool = False  # the scan came with all but its lungs blacked out
+    cropped: bool = False  # the film was found inside a screenshot
+    in_hounsfield: bool = False  # the square is in the lung window
+    cache: bool = False  # what models make of it may be kept on disk
 
     def picture(self, scan: Scan, longest_side: int = 448) -> Grey:
         """What the square shows, in the scan's own proportions, to paint maps on."""
@@ -57,94 +55,123 @@ class Inspection:
     def view(self, settings: InputSettings) -> View:
         return make_view(self.square, settings, self.lungs, widen=not self.masked)
 
-    @cached_property
+    def through(self, checkpoint: Checkpoint, run: Callable[[View], Arrays]) -> Arrays:
+        """What `run` makes of the view that a model takes."""
+        inputs = [self.square, self.lungs, np.array(self.masked)]
+        settings = checkpoint.card.spec.input
+        return computed(checkpoint, inputs, lambda: run(self.view(settings)), cache=self.cache)
+
+    @property
     def shows_lung(self) -> bool:
-        if self.lungs.mean() < _LEAST_LUNG_SHARE[self.modality]:
-            return False
-        if self.modality == "cxr":
-            return True
-        # The finder never saw a slice below the lungs, and may outline muscle. Lung holds air.
-        around = cv2.dilate(self.lungs.view(np.uint8), np.ones((9, 9))) > self.lungs
-        tissue = np.median(self.square[around]) if around.any() else 0
-        return bool((self.lungs & (self.square < _AERATED * tissue)).mean() >= _LEAST_AIR_SHARE)
+        return why.shows_lung(self.lungs, self.modality)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        done = {
+            "It was a negative, so it was inverted.": self.inverted,
+            "The scan was found inside a larger picture, and only it was read.": self.cropped,
+        }
+        return tuple(note for note, applies in done.items() if applies)
 
 
-def lungs_of(square: Grey, modality: Modality) -> Mask:
-    return find_lungs(find_checkpoint(LUNG_FINDER, modality).network(Segmenter), square)
-
-
-@torch.inference_mode()
-def features_of(square: Grey) -> Floats:
-    check = find_checkpoint(INPUT_CHECK, None).network(InputCheck)
-    return check(as_batch([make_view(square, check.spec.input).image])).numpy()
-
-
-@torch.inference_mode()
-def inspect(
-    scan: Scan,
-    modality: Modality | None = None,
-    *,
-    describe: Callable[[Grey], Floats] = features_of,
-    find: Callable[[Grey, Modality], Mask] = lungs_of,
-) -> Inspection:
+def inspect(scan: Scan, modality: Modality | None = None, *, cache: bool = False) -> Inspection:
     """Look at a scan before any model does. `modality` overrides the header and the detection."""
-    box = content_box(scan.pixels)
-    square = to_square(scan.pixels, box)
-    stated = modality or scan.modality
-    if plain := _plain_refusal(scan, square):
-        return Inspection(box, square, stated or "cxr", np.zeros(square.shape, bool), plain)
+    boxes = [] if scan.hounsfield is not None or scan.objection else film_boxes(scan.pixels)
+    areas = [scan.pixels[box].size for box in boxes[:_MOST_PANELS]]
+    panels = [
+        _inspect_box(scan, _trimmed(scan.pixels, box), modality, cache)
+        for box, area in zip(boxes, areas, strict=False)
+        if area >= _RIVAL_AREA * areas[0]
+    ]
+    read = next((panel for panel in panels if not panel.refusal), None)
+    if read and not any(_is_another_scan(panel, read) for panel in panels):
+        return replace(read, cropped=True)
+    whole = _inspect_box(scan, content_box(scan.pixels), modality, cache)
+    return replace(whole, refusal=why.SEVERAL) if read else whole
 
-    check = find_checkpoint(INPUT_CHECK, None).network(InputCheck)
-    features = torch.from_numpy(describe(square))
-    inverted = scan.hounsfield is None and check.negative(features).item() > 0
+
+def inspect_slice(scan: Scan, box: Box, *, inverted: bool) -> Inspection:
+    """A slice of a CT study, whose frame and polarity are the study's. It is not checked."""
+    square = to_square(255 - scan.pixels if inverted else scan.pixels, box)
+    lungs = _lungs(square, None if why.plain_refusal(scan, square) else "ct", cache=False)
+    return Inspection(
+        box, square, "ct", lungs, inverted=inverted, in_hounsfield=scan.hounsfield is not None
+    )
+
+
+def is_negative(scan: Scan, square: Grey) -> bool:
+    return scan.hounsfield is None and judge(square).negative
+
+
+def _inspect_box(scan: Scan, box: Box, modality: Modality | None, cache: bool) -> Inspection:
+    square, stated = to_square(scan.pixels, box), modality or scan.modality
+    if refusal := why.plain_refusal(scan, square):
+        return Inspection(box, square, stated or "cxr", _lungs(square, None, cache), refusal)
+
+    verdict = judge(square, stated, cache=cache)
+    inverted = scan.hounsfield is None and verdict.negative
     if inverted:
-        square = to_square(255 - scan.pixels, box)
-        features = torch.from_numpy(describe(square))
-    likely = dict(zip(check.spec.labels, check.kind(features)[0].softmax(0).tolist(), strict=True))
-
-    def chance(of: Modality) -> float:
-        return likely[of] + likely[f"phantom-{of}"]
-
-    detected = max(MODALITY_NAMES, key=chance)
-    taken = stated if stated and chance(stated) >= _PLAUSIBLE else detected
-    nearest = max((taken, f"phantom-{taken}"), key=likely.__getitem__)
-    number = CHEST_KINDS.index(nearest)
-    far = bool(check.distance(features, number) > check.distance_limits[number])
-    is_chest = chance("cxr") + chance("ct") >= check.least_chest_probability
-    lungs = find(square, taken)
-
-    refusal = None
-    if scan.synthetic and scan.modality == taken and stated == taken:
-        pass
-    elif not is_chest:
-        refusal = _SEEN[next((x for x, least in _NAMED_FROM.items() if likely[x] > least), "other")]
-    elif far:
-        refusal = f"This is unlike any chest scan that the models were trained on. {_BRING}"
-    elif stated and stated != taken:
-        refusal = (
-            f"This looks like a {MODALITY_NAMES[taken]}, "
-            f"so the {MODALITY_NAMES[stated]} models can't read it."
-        )
-    synthetic = scan.synthetic or (nearest != taken and not refusal)
-    found = Inspection(box, square, taken, lungs, refusal, inverted and not refusal, synthetic)
-    return replace(found, refusal=refusal or _lung_refusal(found))
+        positive = to_square(255 - scan.pixels, box)
+        # What is no chest scan either way is left as it came.
+        if inverted := (turned_over := judge(positive, stated, cache=cache)).is_chest:
+            square, verdict = positive, turned_over
+    if not (scan.synthetic and scan.modality == stated == verdict.modality):
+        refusal = why.kind_refusal(verdict, square, stated)
+    lungs = _lungs(square, verdict.modality, cache)
+    return Inspection(
+        box,
+        square,
+        verdict.modality,
+        lungs,
+        refusal or why.lung_refusal(square, lungs, verdict.modality),
+        inverted=inverted,
+        synthetic=scan.synthetic or (verdict.synthetic and not refusal),
+        in_hounsfield=scan.hounsfield is not None,
+        cache=cache,
+    )
 
 
-def _plain_refusal(scan: Scan, square: Grey) -> str | None:
-    if scan.objection:
-        return f"This is {scan.objection}. {_BRING}"
-    if min(scan.pixels.shape) < _SMALLEST_SIDE:
-        return f"This image is too small. Bring one of {_SMALLEST_SIDE} pixels or more each way."
-    if square.std() < 1:
-        return f"This image is blank. {_BRING}"
-    return None
+def _lungs(square: Grey, modality: Modality | None, cache: bool) -> Mask:
+    if modality is None:
+        return np.zeros(square.shape, bool)
+    finder = find_checkpoint(LUNG_FINDER, modality)
+    return computed(
+        finder, [square], lambda: [find_lungs(finder.network(Segmenter), square)], cache=cache
+    )[0]
 
 
-def _lung_refusal(found: Inspection) -> str | None:
-    if not found.shows_lung:
-        return f"No lungs can be seen in this image. {_BRING}"
-    if found.modality == "ct" and np.percentile(found.square[found.lungs], 80) <= 1:
-        return (
-            "The lungs are plain black, as in a soft-tissue window. Bring the lung window or DICOM."
-        )
-    return None
+def _trimmed(pixels: Grey, box: Box) -> Box:
+    """A panel without its margins, as the same film would be framed on its own."""
+    rows, columns = (
+        slice(outer.start + inner.start, outer.start + inner.stop)
+        for outer, inner in zip(box, content_box(pixels[box]), strict=True)
+    )
+    return rows, columns
+
+
+def _is_another_scan(panel: Inspection, read: Inspection) -> bool:
+    sides = zip(panel.box, read.box, strict=True)
+    apart = any(a.stop <= b.start or b.stop <= a.start for a, b in sides)
+    return apart and (panel.refusal is None or panel.refusal in why.OF_A_CHEST)
+
+
+def inspect_sample(sample: Sample, modality: Modality | None) -> Inspection:
+    """The lungs are the finder's even where a mask is given, since an upload comes without one."""
+    scan = sample.scan()
+    if not sample.lungs_only:
+        return inspect(scan, modality, cache=True)
+    box, lungs = content_box(scan.pixels), sample.mask(sample.lung_mask)
+    square = to_square(scan.pixels, box)
+    return Inspection(box, square, modality or "cxr", lungs, masked=True, cache=True)
+
+
+def refusals(samples: Sequence[Sample], modality: Modality) -> list[tuple[Sample, str]]:
+    """The samples that Diagnose would refuse, and why."""
+    checked = ((s, inspect_sample(s, modality).refusal) for s in track(samples, "Checking scans"))
+    return [(sample, refusal) for sample, refusal in checked if refusal]
+
+
+def detect_modality(samples: Sequence[Sample]) -> Modality:
+    """What most of a spread of the samples are."""
+    spread = samples[:: max(1, len(samples) // 9)]
+    return Counter(inspect_sample(sample, None).modality for sample in spread).most_common(1)[0][0]

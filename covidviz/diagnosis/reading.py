@@ -1,87 +1,99 @@
 """The one combined answer: present, absent or inconclusive."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import torch
+from scipy.special import expit, logit
 
-from covidviz.diagnosis.answers import Answer
-from covidviz.models.checkpoints import find_checkpoint
+from covidviz.diagnosis.answers import Answer, ask
+from covidviz.diagnosis.inspection import Inspection
+from covidviz.diagnosis.opacity import Opacity, find_opacity
+from covidviz.errors import CovidvizError
+from covidviz.models.checkpoints import Checkpoint, find_checkpoint
 from covidviz.models.combiner import Combiner
 from covidviz.models.families import LESION_FINDER, READING
 from covidviz.scans.scan import Modality
 
 Finding = Literal["present", "absent", "inconclusive"]
 
-QUESTIONS: dict[Modality, str] = {
-    "cxr": "Opacities such as pneumonia causes",
-    "ct": "A COVID-like pattern",
-}
+QUESTIONS: dict[Modality, str] = {"cxr": "Lung opacity", "ct": "Lung opacity"}
 BLIND_SPOTS = (
-    "The models can't see tumours, pneumothorax, effusions, fractures, heart disease or anything "
-    "else they weren't trained on, and early infection often shows nothing."
+    "A tumour or fluid can be taken for pneumonia. The models can't see pneumothorax, fractures, "
+    "heart disease or anything else they weren't trained on, and early infection often shows "
+    "nothing."
 )
+# No `val` split has whole studies, so these shares of the lung are set, not fitted.
+STUDY_ABSENT_BELOW, STUDY_PRESENT_FROM = 0.007, 0.015
+_LEAST_SHARE = 1e-4
+_LEAST_PROBABILITY = 1e-3
 _SURE = math.log(2)  # two models disagree when each gives odds of 2 to 1 on the opposite
-_EVEN_LESIONS = math.log(0.01)  # in such a vote, lesions in 1% of the lung count as even odds
 
 
 @dataclass(frozen=True)
 class Reading:
     finding: Finding
-    score: float  # the calibrated probability of "present"
+    score: float  # 0 to 1. It assumes that half of all scans have a finding
     disagreement: bool = False
 
 
-def combiner(modality: Modality) -> Combiner:
-    return find_checkpoint(READING, modality).network(Combiner)
+def combiner(modality: Modality, checkpoint: Checkpoint | None = None) -> Combiner:
+    """The shipped reading or that of `checkpoint`, if its members are those it was fitted on."""
+    checkpoint = checkpoint or find_checkpoint(READING, modality)
+    for name, digest in checkpoint.card.members.items():
+        if find_checkpoint(name, modality).digest != digest:
+            raise CovidvizError(
+                f"{checkpoint.folder.name} was fitted on other weights of {name}. Train it again."
+            )
+    return checkpoint.network(Combiner)
 
 
 def evidence(
-    members: Sequence[str], answers: Mapping[str, Answer], lesion_share: float | None
+    network: Combiner,
+    inspection: Inspection,
+    answers: Mapping[str, Answer] = {},
+    opacity: Opacity | None = None,
 ) -> list[float]:
-    """Each member's say, as log-odds."""
+    """Each member's log-odds of an opacity. Only members that have not answered yet are run."""
 
-    def log_odds(share: float, floor: float) -> float:
-        return math.log((share + floor) / (1 - share + floor))
+    def log_odds(member: str) -> float:
+        if member == LESION_FINDER:
+            return (opacity or find_opacity(inspection)).presence
+        answer = answers.get(member) or ask(
+            find_checkpoint(member, inspection.modality), inspection
+        )
+        chance = answer.finding_probability
+        return math.log((chance + _LEAST_PROBABILITY) / (1 - chance + _LEAST_PROBABILITY))
 
-    return [
-        log_odds(lesion_share or 0, 0.002)
-        if member == LESION_FINDER
-        else log_odds(answers[member].finding_probability, 0.001)
-        for member in members
-    ]
+    return [log_odds(member) for member in network.members]
 
 
 @torch.inference_mode()
-def read(modality: Modality, says: Sequence[float]) -> Reading:
-    """`says` is the `evidence` of the combiner's members."""
-    network = combiner(modality)
-    score = network(torch.tensor([says])).item()
-    votes = [
-        say - _EVEN_LESIONS if name == LESION_FINDER else say
-        for name, say in zip(network.spec.labels, says, strict=True)
-    ]
-    disagreement = max(votes) > _SURE > -_SURE > min(votes)
-    low, high = network.band.tolist()
-    finding: Finding = "present" if score >= high else "absent" if score < low else "inconclusive"
-    return Reading(finding, score, disagreement)
+def read(network: Combiner, log_odds: list[float]) -> Reading:
+    """From the members' `evidence`."""
+    score = network(torch.tensor([log_odds])).item()
+    disagreement = max(log_odds) > _SURE > -_SURE > min(log_odds)
+    return Reading(_finding(network, score), score, disagreement)
 
 
-def deciding_rank(slices: int) -> int:
-    """Which slice, counted from the most suspicious as 0, speaks for a series.
+def read_volume(network: Combiner, share: float, *, sizeable_focus: bool) -> Reading:
+    """A study's reading, from the `share` of its lungs with opacity.
 
-    It is the level that a fifth of the slices reach, and at least three of them.
+    Its score puts that share on the scale of the slices, so that one band serves both.
     """
-    return min(max(2, math.ceil(slices / 5) - 1), slices // 2)
+    if sizeable_focus:
+        share = max(share, STUDY_ABSENT_BELOW * 1.01)
+    low, high = logit(network.band.tolist())
+    place = np.log(max(share, _LEAST_SHARE) / STUDY_ABSENT_BELOW)
+    score = float(
+        expit(low + (high - low) * place / np.log(STUDY_PRESENT_FROM / STUDY_ABSENT_BELOW))
+    )
+    return Reading(_finding(network, score), score)
 
 
-def read_series(slices: Sequence[Reading]) -> Reading:
-    """No change to a single slice can turn absent into present, or the reverse."""
-    ranked = sorted(slices, key=lambda reading: -reading.score)
-    rank = deciding_rank(len(ranked))
-    deciding = ranked[rank]
-    if deciding.finding == "absent" and rank and ranked[rank - 1].finding == "present":
-        return Reading("inconclusive", deciding.score, deciding.disagreement)
-    return deciding
+def _finding(network: Combiner, score: float) -> Finding:
+    low, high = network.band.tolist()
+    return "present" if score >= high else "absent" if score < low else "inconclusive"

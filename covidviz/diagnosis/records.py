@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from covidviz.diagnosis.diagnose import Diagnosis
+from covidviz.diagnosis.result import Diagnosis
+from covidviz.diagnosis.volumes import Amount, Volumes
 
 
 def as_record(diagnosis: Diagnosis) -> dict[str, Any]:
@@ -24,25 +25,44 @@ def as_record(diagnosis: Diagnosis) -> dict[str, Any]:
             }
             for name, answer in diagnosis.answers.items()
         },
-        **_lesions(diagnosis),
+        **_share(diagnosis),
         "synthetic": diagnosis.synthetic,
         "notes": list(diagnosis.notes),
     }
+    if diagnosis.volumes:
+        record |= _volumes(diagnosis.volumes)
     if diagnosis.slices:
         record["slices"] = [
             {
                 "file": one.name,
                 "score": one.reading and round(one.reading.score, 4),
-                **_lesions(one),
+                **_share(one),
             }
             for one in diagnosis.slices
         ]
     return record
 
 
-def _lesions(diagnosis: Diagnosis) -> dict[str, float]:
-    share = diagnosis.lesion_share
+def _share(diagnosis: Diagnosis) -> dict[str, float]:
+    share = diagnosis.opacity_share
     return {} if share is None else {"lesion_share": round(share, 4)}
+
+
+def _volumes(volumes: Volumes) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "zone_shares": {zone: round(amount.share, 4) for zone, amount in volumes.zones.items()}
+    }
+    if volumes.in_millilitres:
+        record["volumes"] = _millilitres(volumes.total) | {
+            "sides": {side: _millilitres(volumes.side(side)) for side in ("right", "left")},
+            "zones": {zone: _millilitres(amount) for zone, amount in volumes.zones.items()},
+        }
+    return record
+
+
+def _millilitres(amount: Amount) -> dict[str, Any]:
+    parts = ("lung", "opacity", "ground_glass", "consolidation")
+    return {f"{part}_ml": round(getattr(amount, part), 1) for part in parts}
 
 
 def as_row(diagnosis: Diagnosis) -> dict[str, Any]:
@@ -56,6 +76,7 @@ def as_row(diagnosis: Diagnosis) -> dict[str, Any]:
         "finding": reading.get("finding"),
         "score": reading.get("score"),
         "lesion_share": record.get("lesion_share"),
+        **{key: record.get("volumes", {}).get(key) for key in ("lung_ml", "opacity_ml")},
         "synthetic": record.get("synthetic"),
         "note": diagnosis.reason or " ".join(diagnosis.notes),
     }

@@ -7,13 +7,15 @@ import numpy as np
 
 from covidviz.datasets.labels import match_labels
 from covidviz.datasets.samples import SPLITS, Sample
-from covidviz.diagnosis.samples import inspect_sample
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.errors import CovidvizError
 from covidviz.evaluation.measures import Measure
+from covidviz.evaluation.pairs import verification_figures
 from covidviz.metrics.figures import Array
 from covidviz.metrics.intervals import with_intervals
 from covidviz.models.cards import ALL, Figures, Measured, pool_name
 from covidviz.models.checkpoints import Checkpoint
+from covidviz.models.siamese import Siamese
 from covidviz.progress import track
 from covidviz.scans.fingerprints import fingerprint, seen_before
 from covidviz.scans.scan import Grey, Modality
@@ -27,6 +29,7 @@ class Outcomes:
     samples: list[Sample]
     notes: Array
     fingerprints: Grey
+    embeddings: Array  # a row for each scan, from a Siamese model alone
 
     def seen_in_training(self) -> Array:
         return seen_before(self.fingerprints, self.measure.checkpoint.extra("fingerprints").numpy())
@@ -36,6 +39,10 @@ class Outcomes:
         patients = np.array([sample.patient for sample in self.samples])[rows]
         notes = self.notes[rows]
         figures = with_intervals(lambda x: self.measure.figures(labels[x], notes[x]), patients)
+        if self.embeddings.size:
+            samples = [self.samples[row] for row in np.flatnonzero(rows)]
+            network = self.measure.checkpoint.network(Siamese)
+            figures |= verification_figures(network, samples, self.embeddings[rows])
         return Measured.model_validate({"scans": len(labels), "figures": figures})
 
     def figures(self) -> Figures:
@@ -59,20 +66,22 @@ def observe(
     measures: Sequence[Measure], samples: Sequence[Sample], modality: Modality | None
 ) -> list[Outcomes]:
     """Run each measure on each scan. Scans that the input check would refuse are scored too."""
-    rows: list[list[tuple[Sample, list[float], Grey]]] = [[] for _ in measures]
+    rows: list[list[tuple[Sample, list[float], Grey, Array]]] = [[] for _ in measures]
     wanted = [s for s in samples if any(measure.applies(s) for measure in measures)]
     for sample in track(wanted, "Evaluating"):
         inspection = inspect_sample(sample, modality)
         mark = fingerprint(inspection.square)
         for measure, noted in zip(measures, rows, strict=True):
             if measure.applies(sample):
-                noted.append((sample, measure.note(sample, inspection), mark))
+                note = measure.note(sample, inspection)
+                noted.append((sample, note, mark, measure.embedding(inspection)))
     return [
         Outcomes(
             measure,
-            [sample for sample, _, _ in noted],
-            np.array([note for _, note, _ in noted], float),
-            np.array([mark for _, _, mark in noted], np.uint8).reshape(-1, 32),
+            [row[0] for row in noted],
+            np.array([row[1] for row in noted], float),
+            np.array([row[2] for row in noted], np.uint8).reshape(-1, 32),
+            np.array([row[3] for row in noted], np.float32),
         )
         for measure, noted in zip(measures, rows, strict=True)
     ]

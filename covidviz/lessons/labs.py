@@ -12,14 +12,14 @@ import torch
 
 from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import patient_folds, subsample
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.errors import CovidvizError
 from covidviz.models.network import as_batch
 from covidviz.papers.label_leak import LeakyGraphCovidNet
-from covidviz.papers.trials import CPU, run_trial
+from covidviz.papers.trials import run_trial
 from covidviz.progress import track
 from covidviz.scans.pictures import as_png
 from covidviz.scans.scan import Grey, Modality
-from covidviz.training.prepared import PreparedSamples
 from covidviz.training.recipe import Recipe
 
 _SCANS = 96
@@ -85,8 +85,7 @@ def shortcut_lab(samples: Sequence[Sample], modality: Modality) -> ShortcutLab:
             same, moved = np.split(trial.called == trial.truth, 2)
             accuracy[view] = float(same.mean()), float(moved.mean())
             example = next(sample for sample in marked if sample.label == first)
-            image = PreparedSamples([example], trial.network.spec).images(torch.arange(1), CPU)
-            pictures[view] = (image[0, 0] * 255).byte().numpy()
+            pictures[view] = inspect_sample(example, modality).view(trial.network.spec.input).image
     return ShortcutLab((first, second), pictures, accuracy)
 
 

@@ -51,6 +51,8 @@ class Card(Settings):
     recipe: dict[str, Any]
     trained_on: str  # the device
     covidviz_version: str
+    weights_sha256: str | None = None  # release 0.1.0 wrote none
+    members: dict[str, str] = Field(default_factory=dict)  # of a reading: each one's `digest`
     validation: dict[str, float] = Field(default_factory=dict)  # of the epoch that was kept
     figures: Figures = Field(default_factory=dict)
     lungs_blacked_out: Figures = Field(default_factory=dict)

@@ -20,7 +20,7 @@ from covidviz.errors import CovidvizError
 from covidviz.models.cards import Card
 from covidviz.models.families import CLASSIFIERS, FAMILIES, INPUT_CHECK, build_network
 from covidviz.models.network import Network
-from covidviz.models.weights import pack, unpack
+from covidviz.models.weights import is_sound, pack, unpack
 from covidviz.scans.scan import MODALITY_NAMES, Modality
 from covidviz.storage import new_folder, write_atomically
 
@@ -64,15 +64,15 @@ class Checkpoint:
 
     @property
     def stamp(self) -> str:
-        """Changes when the weights do, for keying what was computed from them."""
+        """Changes when the weights' file does, and is far quicker to get than `digest`."""
         with self._reading_weights():
             status = (self.folder / WEIGHTS).stat()
         return f"{self.folder.name}-{status.st_size}-{status.st_mtime_ns}"
 
     @property
     def digest(self) -> str:
-        """The start of the weights' SHA-256, to name their version in a report."""
-        return hashlib.sha256((self.folder / WEIGHTS).read_bytes()).hexdigest()[:8]
+        """The start of the weights' SHA-256, which names their version."""
+        return _sha256(self.folder / WEIGHTS, self.stamp)[:8]
 
     def network(self, kind: type[Kind]) -> Kind:
         """The stored network, ready to predict. It is loaded once and shared: don't change it."""
@@ -98,12 +98,24 @@ class Checkpoint:
         self.__dict__.pop("card", None)
 
 
+@lru_cache(maxsize=64)
+def _sha256(path: Path, stamp: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @lru_cache(maxsize=32)
 @torch.inference_mode(False)  # whoever asks first, heat maps need gradients through it later
 def _load_network(checkpoint: Checkpoint, stamp: str) -> Network:
-    stored = unpack(load_file(checkpoint.folder / WEIGHTS))
+    stored = load_file(checkpoint.folder / WEIGHTS)
+    state = {key: x for key, x in stored.items() if not key.startswith(_EXTRA)}
+    promised = checkpoint.card.weights_sha256
+    if not (
+        promised == _sha256(checkpoint.folder / WEIGHTS, stamp) if promised else is_sound(state)
+    ):
+        raise RuntimeError("These are not the weights that were saved")
     network = build_network(checkpoint.card.spec)
-    network.load_state_dict({key: x for key, x in stored.items() if not key.startswith(_EXTRA)})
+    network.load_state_dict(unpack(state))
     return network.for_prediction()
 
 
@@ -154,8 +166,10 @@ def save_checkpoint(
         raise CovidvizError("A model from a lab or an experiment can't be saved.")
     tensors = pack(network.state_dict())
     tensors |= {_EXTRA + name: tensor.contiguous() for name, tensor in extras.items()}
+    content = save(tensors)
+    card = card.model_copy(update={"weights_sha256": hashlib.sha256(content).hexdigest()})
     with new_folder(folder) as draft:
-        (draft / WEIGHTS).write_bytes(save(tensors))
+        (draft / WEIGHTS).write_bytes(content)
         (draft / CARD).write_bytes(_card_bytes(card))
     return Checkpoint(folder)
 

@@ -8,16 +8,17 @@ from covidviz.models.spec import Spec
 
 
 class Combiner(Network):
-    """P(present) = sigmoid(w . evidence + b), for (batch, members) evidence.
+    """score = sigmoid(w . evidence + b), for (batch, members) evidence.
 
-    The spec's labels name the members. A probability inside `band` is inconclusive.
+    A score inside `band` is inconclusive.
     """
 
     band: Tensor
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        self.linear = nn.Linear(len(spec.labels), 1)
+        self.members = spec.labels  # the stored field that names them
+        self.linear = nn.Linear(len(self.members), 1)
         self.register_buffer("band", torch.zeros(2))
 
     def forward(self, evidence: Tensor) -> Tensor:

@@ -10,9 +10,12 @@ from covidviz.models.graphcovidnet import GraphCovidNet
 from covidviz.models.graphcovidnet_plus import GraphCovidNetPlus
 from covidviz.models.input_check import InputCheck
 from covidviz.models.network import Classifier, Network
+from covidviz.models.opacity_finder import OpacityFinder
 from covidviz.models.segmenter import Segmenter
-from covidviz.models.siamese import SiameseAlexNet, SiameseVGG16
+from covidviz.models.siamese_cnns import SiameseAlexNet, SiameseVGG16
+from covidviz.models.siamese_dinov2 import SiameseDINOv2
 from covidviz.models.spec import Spec
+from covidviz.scans.scan import Modality
 
 LUNG_FINDER = "lung-finder"
 LESION_FINDER = "lesion-finder"
@@ -25,9 +28,11 @@ class Family:
     title: str
     network: type[Network]
     remark: str = ""  # shown beside the model's answer
+    ships_for: tuple[Modality, ...] = ("cxr", "ct")
 
 
 FAMILIES = {
+    "siamese-dinov2": Family("Siamese DINOv2", SiameseDINOv2, ships_for=()),
     "siamese-vgg16": Family("Siamese VGG16", SiameseVGG16),
     "siamese-alexnet": Family("Siamese AlexNet", SiameseAlexNet),
     "graphcovidnet-plus": Family("GraphCovidNet Plus", GraphCovidNetPlus),
@@ -37,7 +42,7 @@ FAMILIES = {
         "Weak, and shown for teaching. Its published 99% came from a label leak.",
     ),
     LUNG_FINDER: Family("Lung finder", Segmenter),
-    LESION_FINDER: Family("Lesion finder", Segmenter),
+    LESION_FINDER: Family("Opacity finder", OpacityFinder, ships_for=("ct",)),
     INPUT_CHECK: Family("Input check", InputCheck),
     READING: Family("Combined reading", Combiner),
 }
@@ -46,10 +51,17 @@ CLASSIFIERS = tuple(
 )
 
 
+def family_named(name: str) -> Family:
+    if name not in FAMILIES:
+        raise CovidvizError(f"There is no model '{name}'. Choose from {', '.join(FAMILIES)}.")
+    return FAMILIES[name]
+
+
+def shipped_classifiers(modality: Modality) -> tuple[str, ...]:
+    """The classifiers that answer every scan of a modality."""
+    return tuple(name for name in CLASSIFIERS if modality in FAMILIES[name].ships_for)
+
+
 def build_network(spec: Spec) -> Network:
-    if spec.family not in FAMILIES:
-        raise CovidvizError(
-            f"There is no model '{spec.family}'. Choose from {', '.join(FAMILIES)}."
-        )
-    network = FAMILIES[spec.family].network(spec)
+    network = family_named(spec.family).network(spec)
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

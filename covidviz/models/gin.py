@@ -17,6 +17,7 @@ warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
 class GraphClassifier(Classifier):
     mixed_precision = False  # sparse products gain nothing from it
+    devices = ("cuda", "cpu")  # MPS has no sparse product
     head: nn.Sequential
 
     def class_layer(self) -> nn.Module:

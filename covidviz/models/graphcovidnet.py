@@ -8,6 +8,7 @@ from covidviz.graphs.edges import edge_map
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours, z_score
 from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_means
 from covidviz.models.network import Trace
+from covidviz.models.presets import PAPER
 from covidviz.models.spec import Spec
 from covidviz.scans.scan import Floats, Grey
 
@@ -21,6 +22,13 @@ class GraphCovidNet(GraphClassifier):
     The paper also gives every node its image's class. Here the graph is built inside the network,
     from pixels alone, so a label has no way in.
     """
+
+    has_edge_threshold = True
+    presets = {
+        "quick": {"draws": 400, "batch_size": 8},
+        "thorough": {"draws": 3000, "epochs": 20, "batch_size": 16},
+        "paper": PAPER | {"balance": False, "batch_size": 1},
+    }
 
     def __init__(self, spec: Spec, features: int = 1) -> None:
         super().__init__(spec)

@@ -11,6 +11,7 @@ from covidviz.graphs.edges import prewitt_responses
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
 from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_means
 from covidviz.models.network import Trace
+from covidviz.models.presets import QUICK, THOROUGH, lung_view
 from covidviz.models.spec import Spec
 from covidviz.scans.scan import Floats, Grey, Mask
 
@@ -18,6 +19,7 @@ _WIDTHS = (32, 48, 64, 96, 128)
 _PATCH = 5
 _FEATURES = _PATCH**2 + 6
 _OUTLINE = np.ones((7, 7), np.uint8)
+_PRESET = lung_view(128, node_share=0.5) | {"learning_rate": 3e-3}
 
 
 def _dense(inputs: int, outputs: int) -> nn.Sequential:
@@ -33,6 +35,11 @@ class GraphCovidNetPlus(GraphClassifier):
 
     The paper's three layers see 7 pixels around a node. Merging lets the last one here see a lobe.
     """
+
+    presets = {
+        "quick": QUICK | _PRESET | {"draws": 400},
+        "thorough": THOROUGH | _PRESET | {"draws": 4000, "epochs": 20},
+    }
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)

@@ -5,11 +5,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.models.network import Network
-from covidviz.models.resnet import ResNetStages
+from covidviz.models.pretrained import Pretrained
+from covidviz.models.resnet import RESNET18, ResNetStages
 from covidviz.models.spec import Spec
 
 CHEST_KINDS = ("cxr", "ct", "phantom-cxr", "phantom-ct")
-OTHER_KINDS = ("lateral", "coronal", "turned", "other")
+OTHER_KINDS = ("lateral", "coronal", "turned", "several", "other")
 FEATURES = 256 * 4 * 4
 AXES = 32
 
@@ -21,6 +22,7 @@ class InputCheck(Network):
     a picture of a kind that nobody foresaw.
     """
 
+    pretrained = RESNET18
     means: Tensor
     variances: Tensor
     distance_limits: Tensor
@@ -38,8 +40,8 @@ class InputCheck(Network):
         self.register_buffer("distance_limits", torch.zeros(len(CHEST_KINDS)))
         self.register_buffer("least_chest_probability", torch.zeros(()))
 
-    def load_imagenet(self) -> str:
-        return self.encoder.load_imagenet()
+    def load_pretrained(self, weights: Pretrained) -> None:
+        weights.load_into(self.encoder)
 
     def forward(self, images: Tensor) -> Tensor:
         """(batch, FEATURES) of length 1. A 4 x 4 grid keeps the layout, which tells views apart."""

@@ -1,7 +1,7 @@
 """What the training loop and prediction need from every network."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -9,6 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.errors import CovidvizError
+from covidviz.models.presets import Preset
+from covidviz.models.pretrained import Pretrained
 from covidviz.models.spec import Spec
 from covidviz.scans.scan import Grey, Mask
 
@@ -26,26 +28,45 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 class Network(nn.Module):
-    mixed_precision = True
+    """A family's class says what it is, so that nothing else has to look at its name."""
+
+    pretrained: ClassVar[Pretrained | None] = None  # what `start = "imagenet"` loads
+    presets: ClassVar[Mapping[str, Preset]] = {}
+    devices: ClassVar[tuple[str, ...]] = ("cuda", "mps", "cpu")  # the fastest first
+    has_embeddings: ClassVar[bool] = False
+    has_edge_threshold: ClassVar[bool] = False
+    mixed_precision: ClassVar[bool] = True
+    caches_frozen = False  # whether `frozen` is slow enough for its output to be kept
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.spec = spec
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
     def for_prediction(self) -> Self:
-        """Convolutions were trained in bfloat16, and run several times faster in it."""
+        """Where the CPU has bfloat16, convolutions run several times faster in it."""
         if has_fast_bfloat16(torch.device("cpu")):
             for layer in self.modules():
                 if isinstance(layer, nn.Conv2d):
                     layer.bfloat16()
         return self.eval()
 
-    def load_imagenet(self) -> str:
-        """Start from ImageNet weights and return their name."""
-        raise CovidvizError(f"There are no ImageNet weights for {self.spec.family}.")
+    def load_pretrained(self, weights: Pretrained) -> None:
+        raise NotImplementedError
+
+    def continue_from(self, state: dict[str, Tensor]) -> None:
+        """Take another network's weights, which may lack the class layer."""
+        self.load_state_dict(state, strict=False)
+
+    def heads(self) -> list[nn.Module]:
+        """The parts that a recipe's `head_learning_rate` is for."""
+        return []
 
     def freeze(self, blocks: int) -> None:
-        """Stop training the first `blocks`, which `frozen` then runs."""
+        """Stop training the first `blocks`."""
         if blocks:
             raise CovidvizError(f"{self.spec.family} has no blocks to freeze.")
 
@@ -60,6 +81,12 @@ class Network(nn.Module):
     def losses(self, inputs: Tensor, targets: Tensor, class_weight: float) -> dict[str, Tensor]:
         """`loss` to minimise and other batch means to report, from the output of `frozen`."""
         raise NotImplementedError
+
+
+def mixed_precision(network: Network) -> torch.autocast:
+    enabled = network.mixed_precision and has_fast_bfloat16(network.device)
+    # Autocast's cache would keep the weights as they were before the optimizer's first step.
+    return torch.autocast(network.device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
 
 
 class Trace(NamedTuple):

@@ -4,7 +4,9 @@ import torch
 from torch import Tensor, nn
 from torchvision.models import resnet18
 
-from covidviz.models.imagenet import RESNET18, as_input_of, load_imagenet_into
+from covidviz.models.pretrained import Pretrained, as_input_of
+
+RESNET18 = Pretrained("timm/resnet18.tv_in1k")
 
 
 class ResNetStages(nn.ModuleDict):
@@ -17,9 +19,6 @@ class ResNetStages(nn.ModuleDict):
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d | nn.BatchNorm2d):
                 layer.reset_parameters()
-
-    def load_imagenet(self) -> str:
-        return load_imagenet_into(self, RESNET18)
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Feature maps at 1/2, 1/4, 1/8 and so on of the input's size."""

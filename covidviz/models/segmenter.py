@@ -1,4 +1,4 @@
-"""A small U-Net, trained as the lung finder and as the lesion finder."""
+"""A small U-Net, which is the lung finder and the body of the opacity finder."""
 
 import cv2
 import numpy as np
@@ -7,10 +7,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.models.network import Network, as_batch
-from covidviz.models.resnet import ResNetStages
+from covidviz.models.pretrained import Pretrained
+from covidviz.models.resnet import RESNET18, ResNetStages
 from covidviz.models.spec import Spec
 from covidviz.models.views import make_view
-from covidviz.scans.scan import Floats, Grey, Mask
+from covidviz.scans.scan import Grey, Mask
 
 # Of the largest piece. A CT slice can cut a lung into small pieces; an X-ray shows it whole.
 _SPECK_SHARE = {"cxr": 0.12, "ct": 0.04}
@@ -27,22 +28,28 @@ def _convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
 class Segmenter(Network):
     """(batch, 1, size, size) to a logit per pixel, of the same shape."""
 
-    def __init__(self, spec: Spec) -> None:
+    pretrained = RESNET18
+
+    def __init__(self, spec: Spec, stages: int = 2) -> None:
         super().__init__(spec)
-        self.encoder = ResNetStages(2)
+        self.encoder = ResNetStages(stages)
+        widths = [64, 64, 128, 256][: stages + 1] + [96] * (4 - stages)  # at 1/2 to 1/32 the size
         self.down = nn.ModuleList(
-            nn.Sequential(_convolution(inputs, 96, 2), _convolution(96, 96)) for inputs in (128, 96)
+            nn.Sequential(_convolution(inputs, 96, 2), _convolution(96, 96))
+            for inputs in widths[stages:-1]
         )
-        self.up = nn.ModuleList(
-            _convolution(*widths) for widths in [(192, 96), (224, 64), (128, 32), (96, 16)]
-        )
+        rising = zip(widths[-2::-1], (96, 96, 64, 32), (96, 64, 32, 16), strict=True)
+        self.up = nn.ModuleList(_convolution(skip + below, out) for skip, below, out in rising)
         self.head = nn.Sequential(nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2))
 
-    def load_imagenet(self) -> str:
-        return self.encoder.load_imagenet()
+    def load_pretrained(self, weights: Pretrained) -> None:
+        weights.load_into(self.encoder)
 
     def forward(self, images: Tensor) -> Tensor:
-        maps = self.encoder(images)
+        return self.decode(self.encoder(images))
+
+    def decode(self, encoded: list[Tensor]) -> Tensor:
+        maps = [*encoded]
         for down in self.down:
             maps.append(down(maps[-1]))
         features = maps.pop()
@@ -52,23 +59,22 @@ class Segmenter(Network):
 
     def losses(self, inputs: Tensor, targets: Tensor, class_weight: float) -> dict[str, Tensor]:
         logits = self(inputs)
-        marked = logits.sigmoid()
-        dice = (2 * (marked * targets).sum() + 1) / (marked.sum() + targets.sum() + 1)
+        dice = soft_dice(logits.sigmoid(), targets)
         return {
             "loss": F.binary_cross_entropy_with_logits(logits, targets) + 1 - dice,
             "dice": dice,
         }
 
-    @torch.inference_mode()
-    def probabilities(self, square: Grey, lungs: Mask | None = None) -> Floats:
-        """For each pixel of the square, the probability that it is marked."""
-        view = make_view(square, self.spec.input, lungs)
-        logits = self(as_batch([view.image]).to(next(self.parameters()).device))
-        return view.put_back(logits.sigmoid()[0, 0].cpu().numpy())
+
+def soft_dice(marked: Tensor, drawn: Tensor) -> Tensor:
+    return (2 * (marked * drawn).sum() + 1) / (marked.sum() + drawn.sum() + 1)
 
 
+@torch.inference_mode()
 def find_lungs(finder: Segmenter, square: Grey) -> Mask:
-    marked = (finder.probabilities(square) > 0.5).astype(np.uint8)
+    view = make_view(square, finder.spec.input)
+    probabilities = finder(as_batch([view.image])).sigmoid()[0, 0].numpy()
+    marked = (view.put_back(probabilities) > 0.5).astype(np.uint8)
     _, pieces, statistics, _ = cv2.connectedComponentsWithStats(marked)
     areas = statistics[:, cv2.CC_STAT_AREA].copy()
     areas[0] = 0  # the background

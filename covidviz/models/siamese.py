@@ -1,16 +1,23 @@
-"""The Siamese networks: one backbone, a class head and a verification head."""
+"""The Siamese design: one backbone, a class head and a verification head."""
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torchvision.models import alexnet, vgg
 
-from covidviz.models import imagenet
 from covidviz.models.network import Classifier, Trace, class_figures
+from covidviz.models.presets import PAPER
 from covidviz.models.spec import Spec
 
+SIAMESE_PAPER = PAPER | {
+    "start": "imagenet",
+    "augmentation": "paper",
+    "source_power": 1,
+    "optimizer": "sgd",
+    "epochs": 30,
+}
 _HEAD_WIDTH = 128  # the paper doesn't give one
+_NEARLY_THE_SAME = 0.2  # of the way to another scan's embedding
 
 
 def _head(inputs: int, outputs: int) -> nn.Sequential:
@@ -25,34 +32,34 @@ class Siamese(Classifier):
     An embedding e is the mean of the backbone's last feature map, (batch, width).
     """
 
+    has_embeddings = True
     verification_weight = 1.0  # the paper's ablation sets it to 0
 
-    def __init__(self, spec: Spec, backbone: nn.Sequential, width: int) -> None:
+    def __init__(self, spec: Spec, backbone: nn.Module, width: int) -> None:
         super().__init__(spec)
         self.backbone = backbone
         self.class_head = _head(width, len(spec.labels))
         self.verification_head = _head(width, 2)
-        self.frozen_layers = 0
 
-    def freeze(self, blocks: int) -> None:
-        ends = [i + 1 for i, layer in enumerate(self.backbone) if isinstance(layer, nn.MaxPool2d)]
-        self.frozen_layers = [0, *ends, len(self.backbone)][min(blocks, len(ends) + 1)]
-        self.backbone[: self.frozen_layers].requires_grad_(False)
+    def feature_map(self, inputs: Tensor) -> Tensor:
+        """(batch, width, rows, columns) in 32 bits, from the output of `frozen`."""
+        raise NotImplementedError
 
     def class_layer(self) -> nn.Module:
         return self.class_head[-1]
 
-    def frozen(self, images: Tensor) -> Tensor:
-        return self.backbone[: self.frozen_layers](imagenet.as_input_of(self.backbone, images))
-
-    def _feature_map(self, inputs: Tensor) -> Tensor:
-        return self.backbone[self.frozen_layers :](inputs).float()
+    def heads(self) -> list[nn.Module]:
+        return [self.class_head, self.verification_head]
 
     def embed(self, images: Tensor) -> Tensor:
-        return self._feature_map(self.frozen(images)).mean((2, 3))
+        return self.feature_map(self.frozen(images)).mean((2, 3))
+
+    def classify(self, embeddings: Tensor) -> Tensor:
+        """Log-probabilities, (batch, labels)."""
+        return self.log_probabilities(self.class_head(embeddings))
 
     def trace(self, images: Tensor) -> Trace:
-        feature_map = self._feature_map(self.frozen(images))
+        feature_map = self.feature_map(self.frozen(images))
         batch, width, rows, columns = feature_map.shape
         places = feature_map.permute(0, 2, 3, 1).reshape(-1, width)
         scores = self.class_head(places.view(batch, -1, width).mean(1))
@@ -63,39 +70,20 @@ class Siamese(Classifier):
         return self.verification_head((first - second) ** 2).float()
 
     def losses(self, inputs: Tensor, targets: Tensor, class_weight: float) -> dict[str, Tensor]:
-        embeddings = self._feature_map(inputs).mean((2, 3))
-        figures = class_figures(self.log_probabilities(self.class_head(embeddings)), targets)
-        # Batches are shuffled, so each scan's neighbour is a random partner. Every scan is then
-        # once the first and once the second of a pair, for one pass through the backbone.
-        labels = targets.argmax(1)
-        same = (labels == labels.roll(1)).long()
-        verification = F.cross_entropy(self.verify(embeddings, embeddings.roll(1, 0)), same)
+        embeddings = self.feature_map(inputs).mean((2, 3))
+        figures = class_figures(self.classify(embeddings), targets)
+        verification = self._verification_loss(embeddings, targets.argmax(1))
         loss = self.verification_weight * verification + 2 * class_weight * figures["class_loss"]
         return {"loss": loss, "verification_loss": verification, **figures}
 
-
-class SiameseVGG16(Siamese):
-    def __init__(self, spec: Spec) -> None:
-        super().__init__(spec, vgg.make_layers(vgg.cfgs["D"][:-1]), 512)
-
-    def load_imagenet(self) -> str:
-        return imagenet.load_imagenet_into(self.backbone, imagenet.VGG16, prefix="features.")
-
-
-class SiameseAlexNet(Siamese):
-    """With `batch_norm`, AlexNet trains well from random weights."""
-
-    def __init__(self, spec: Spec) -> None:
-        with torch.device("meta"):  # its dense layers, which are dropped, are 95% of its weights
-            features = alexnet().features[:-1]
-        layers: list[nn.Module] = []
-        for layer in features.to_empty(device="cpu"):
-            layers.append(layer)
-            if isinstance(layer, nn.Conv2d):
-                layer.reset_parameters()
-                layers.extend([nn.BatchNorm2d(layer.out_channels)] if spec.batch_norm else [])
-        super().__init__(spec, nn.Sequential(*layers), 256)
-
-    def load_imagenet(self) -> str:
-        plain = nn.Sequential(*(x for x in self.backbone if not isinstance(x, nn.BatchNorm2d)))
-        return imagenet.load_imagenet_into(plain, imagenet.ALEXNET, prefix="features.")
+    def _verification_loss(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        # Batches are shuffled, so each scan's neighbour is a random partner. Every scan is then
+        # once the first and once the second of a pair, for one pass through the backbone.
+        partners, same = embeddings.roll(1, 0), (labels == labels.roll(1)).long()
+        loss = F.cross_entropy(self.verify(embeddings, partners), same)
+        if not self.training:
+            return loss
+        # Random partners are never alike, which leaves the head guessing at a scan and its copy.
+        own = embeddings.detach()
+        copies = own.lerp(partners.detach(), torch.rand_like(own[:, :1]) * _NEARLY_THE_SAME)
+        return loss + F.cross_entropy(self.verify(own, copies), torch.ones_like(same))

@@ -31,6 +31,7 @@ class InputSettings(Settings):
     size: int = Field(default=SQUARE_SIZE, ge=64, le=448, multiple_of=32)
     lung_margin: int = Field(default=3, ge=0, le=32)  # pixels of the square added around the lungs
     behind_heart: bool = False  # X-ray: take in the lung that the heart hides
+    fixed_levels: bool = False  # CT: air and the chest wall get fixed greys, so density is kept
     edge_threshold: int = Field(default=PAPER_THRESHOLD, ge=1, le=255)
     node_share: float = Field(default=0.25, gt=0, le=1)  # of lung pixels, for graphcovidnet-plus
 
@@ -42,6 +43,7 @@ class Spec(Settings):
     input: InputSettings
     clear_label: str | None = None  # with one, the head asks "this or not", then "which other"
     batch_norm: bool = False  # AlexNet only
+    presence: bool = False  # the opacity finder only
 
     @model_validator(mode="after")
     def _clear_label_is_a_label(self) -> Self:

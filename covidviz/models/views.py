@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from covidviz.models.density import air_and_wall
 from covidviz.models.spec import InputSettings
 from covidviz.scans.framing import SQUARE_SIZE, resize
 from covidviz.scans.scan import Floats, Grey, Mask
@@ -12,6 +13,7 @@ from covidviz.scans.windows import stretch
 
 _BOX_TAIL = 0.004  # share of lung left outside each side of the box, before padding
 _BOX_PADDING = 0.04
+_HEADROOM = 0.06  # below air and above the chest wall, of the span between them
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ def make_view(
     if settings.view == "lungs" and lungs is not None and lungs.any():
         if widen and settings.behind_heart:
             lungs = _with_heart(lungs)
-        return _lung_view(square, lungs, size, settings.lung_margin if widen else 0)
+        return _lung_view(square, lungs, settings, settings.lung_margin if widen else 0)
     image = resize(square, size, size)
     if settings.view != "whole":
         image = stretch(image, *np.percentile(image, [1, 99]))
@@ -68,7 +70,7 @@ def _with_heart(lungs: Mask) -> Mask:
     return np.asarray(smooth > 0.4) | lungs
 
 
-def _lung_view(square: Grey, lungs: Mask, size: int, margin: int) -> View:
+def _lung_view(square: Grey, lungs: Mask, settings: InputSettings, margin: int) -> View:
     """Only the lungs, cropped to their box and stretched between their 1st and 99th percentiles.
 
     What lies outside them (markers, shoulders, the frame) tells a model the hospital.
@@ -77,10 +79,14 @@ def _lung_view(square: Grey, lungs: Mask, size: int, margin: int) -> View:
     widened = np.asarray(cv2.dilate(lungs.astype(np.uint8) * np.uint8(255), disc), np.uint8)
     (left, width), (top, height) = _extent(widened.sum(0)), _extent(widened.sum(1))
     box = np.array([[width, 0, left], [0, height, top]], np.float32)
-    stretched = stretch(square, *np.percentile(square[widened > 0], [1, 99]))
+    if settings.fixed_levels:
+        air, wall = air_and_wall(square, lungs)
+        stretched = stretch(square, air - _HEADROOM * (wall - air), wall + _HEADROOM * (wall - air))
+    else:
+        stretched = stretch(square, *np.percentile(square[widened > 0], [1, 99]))
     # The weight fades inside the outline, so that scans which came masked look no different.
     soft = np.asarray(cv2.GaussianBlur(cv2.erode(widened, np.ones((3, 3))), (0, 0), 0.8), np.uint8)
-    return View(_cut(stretched, box, size), _cut(soft, box, size), box)
+    return View(_cut(stretched, box, settings.size), _cut(soft, box, settings.size), box)
 
 
 def _extent(profile: np.ndarray) -> tuple[float, float]:

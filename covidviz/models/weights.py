@@ -26,3 +26,12 @@ def unpack(packed: dict[str, Tensor]) -> dict[str, Tensor]:
         for name, tensor in packed.items()
         if not name.endswith(_SCALE)
     }
+
+
+def is_sound(packed: dict[str, Tensor]) -> bool:
+    """For weights without a checksum: training leaves no row of a layer, nor any scale, at zero."""
+    return all(
+        tensor.isfinite().all() and (tensor.ndim < 2 or tensor.flatten(1).any(1).all())
+        for name, tensor in packed.items()
+        if name.endswith(("weight", _SCALE))
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from covidviz.datasets.columns import NO_ANSWERS, Columns
 from covidviz.datasets.dataset import open_dataset, select
 from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import subsample
@@ -72,11 +73,15 @@ EXPERIMENTS = {
 
 
 def run_experiment(
-    options: Experiment, datasets: Sequence[Path], device_name: str, command: str
+    options: Experiment,
+    datasets: Sequence[Path],
+    device_name: str,
+    command: str,
+    columns: Columns = NO_ANSWERS,
 ) -> Result:
     design = EXPERIMENTS[options.name]
     device = choose_device(device_name, design.model or "")
-    parts, available = _parts(options, datasets)
+    parts, available = _parts(options, datasets, columns)
     setup = Setup(parts, options, device)
     classes = sorted({sample.label for sample in setup.samples})
     if len(classes) < 2:
@@ -94,9 +99,11 @@ def run_experiment(
     )
 
 
-def _parts(options: Experiment, paths: Sequence[Path]) -> tuple[dict[str, list[Sample]], int]:
+def _parts(
+    options: Experiment, paths: Sequence[Path], columns: Columns
+) -> tuple[dict[str, list[Sample]], int]:
     """The scans to use, and how many there were to choose from."""
-    dataset = open_dataset(paths)
+    dataset = open_dataset(paths, columns=columns)
     repeats = {dataset.readable[number].path for number in dataset.copies[:, 1]}
     selected = select(dataset.readable, leave_out=options.leave_out, merge=options.merge)
     samples = [s for s in selected if s.path not in repeats and s.split in options.split]

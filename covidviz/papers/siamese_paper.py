@@ -7,8 +7,8 @@ from covidviz.datasets.samples import Sample
 from covidviz.errors import CovidvizError
 from covidviz.metrics.classification import full_report
 from covidviz.models.families import FAMILIES, build_network
-from covidviz.models.imagenet import NoWeightsError
 from covidviz.models.network import Network
+from covidviz.models.pretrained import NoWeightsError
 from covidviz.models.siamese import Siamese
 from covidviz.models.spec import Spec
 from covidviz.papers.results import Findings, Row, Setup, bars

@@ -10,13 +10,13 @@ import torch
 from covidviz.datasets.samples import Sample
 from covidviz.metrics.figures import Array
 from covidviz.models.families import build_network
-from covidviz.models.network import Classifier, Network
+from covidviz.models.network import Classifier, Network, mixed_precision
 from covidviz.models.spec import Spec
 from covidviz.papers.label_leak import LeakyGraphCovidNet
-from covidviz.training.batches import Batches
-from covidviz.training.loop import Epoch, fit, mixed_precision
-from covidviz.training.prepared import PreparedSamples
+from covidviz.training.batches import Batches, Views
+from covidviz.training.loop import Epoch, fit
 from covidviz.training.recipe import Recipe
+from covidviz.training.starting import start
 from covidviz.training.train import make_spec
 
 Build = Callable[[Spec], Network]
@@ -54,22 +54,18 @@ def run_trial(
     torch.manual_seed(recipe.seed)
     network = build(spec)
     assert isinstance(network, Classifier)
-    if recipe.start == "imagenet":
-        network.freeze(recipe.frozen_blocks)
-        network.load_imagenet()
-    with mixed_precision(network.to(device).eval()):
-        batches = Batches(PreparedSamples(training, spec), network, recipe, training=True)
-    held_out = PreparedSamples(test, spec)
+    start(network, recipe)
+    batches = Batches(training, network.to(device).eval(), recipe, training=True)
+    held_out = Views(test, network)
 
-    history: list[Epoch] = []
-    start = time.perf_counter()
-    fit(network, recipe, batches, None, on_epoch=lambda epochs: history.append(epochs[-1]))
+    began = time.perf_counter()
+    history = fit(network, recipe, batches, None)
     trained = time.perf_counter()
     labels = torch.tensor([spec.labels.index(sample.label) for sample in test], device=device)
     answers = []
     with torch.no_grad(), mixed_precision(network):
         for part in torch.arange(len(test)).split(16):
-            images = held_out.images(part, device)
+            images = held_out.take(part)[0]
             # As in the paper, a leaky network is told the test labels too.
             answers.append(
                 network.given_labels(images, labels[part])
@@ -79,5 +75,5 @@ def run_trial(
     probabilities = torch.cat(answers).exp().cpu().numpy()
     truth = np.array([sample.label for sample in test])
     return Trial(
-        network, truth, probabilities, history, trained - start, time.perf_counter() - trained
+        network, truth, probabilities, history, trained - began, time.perf_counter() - trained
     )

@@ -3,6 +3,8 @@
 import math
 from functools import reduce
 
+import cv2
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -21,6 +23,8 @@ def augment(planes: Tensor, limits: Augmentation) -> Tensor:
     if limits.outline:
         depth = _box_sum(weight, 9) / 81  # 0.5 on the outline, 1 well inside
         weight = weight * ((depth - _between(weight, 0, 0.75)) * 5).clamp(0, 1)
+        # Cut by another scan's outline, a scan's own says less about it.
+        weight = weight * (weight.roll(1, 0) + (_between(weight, 0, 1) > 0.3)).clamp_max(1)
     return torch.cat([picture, weight, planes[:, 2:]], 1)
 
 
@@ -68,8 +72,34 @@ def _mark(picture: Tensor) -> Tensor:
     return torch.where(stroke, (_between(picture, 0, 1) > 0.2).float(), picture)
 
 
+def _equalise(picture: Tensor, share: float) -> Tensor:
+    """CLAHE, which many viewers and public sets apply. It makes normal markings look coarse."""
+    greys = (picture[:, 0] * 255).round().byte().cpu().numpy()
+    for grey, (chance, clip, tiles) in zip(greys, torch.rand(len(greys), 3).tolist(), strict=True):
+        if chance < share:
+            grey[:] = cv2.createCLAHE(1 + 3 * clip, (3 + int(5 * tiles),) * 2).apply(grey)
+    return torch.from_numpy(greys[:, np.newaxis]).to(picture.device) / 255
+
+
+def _change_local_contrast(picture: Tensor, most: float) -> Tensor:
+    """On half of the pictures, an unsharp mask or its opposite, at a random radius."""
+    places = torch.linspace(0, 1, picture.shape[3], device=picture.device)
+    radius = _between(picture, math.log(0.006), math.log(0.07)).exp()
+    blur = (-(((places - places[:, None]) / radius) ** 2) / 2).clamp_min(-30).softmax(3)
+    amount = _between(picture, -0.6 * most, most) * (_within(picture, 1) > 0)
+    return (picture + amount * (picture - blur @ picture @ blur.mT)).clamp(0, 1)
+
+
 def _retouch(picture: Tensor, limits: Augmentation) -> Tensor:
     """Imitate other machines and other processing."""
+    if limits.clahe:
+        picture = _equalise(picture, limits.clahe)
+    if limits.local_contrast:
+        picture = _change_local_contrast(picture, limits.local_contrast)
+    if limits.haze:
+        depth = torch.linspace(0, 1, picture.shape[2], device=picture.device)[:, None]
+        haze = depth ** _between(picture, 0.5, 4) * _within(picture, limits.haze).clamp_min(0)
+        picture = picture + (1 - picture) * haze
     picture = picture ** _within(picture, limits.gamma).exp()
     picture = (picture - 0.5) * _within(picture, limits.contrast).exp() + 0.5
     if limits.shading:

@@ -1,125 +1,123 @@
-"""Which scans an epoch draws, and how they reach the network."""
+"""How inspected scans reach the network."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from covidviz.datasets.samples import Sample
-from covidviz.diagnosis.samples import cached_answer, inspect_sample
-from covidviz.errors import CovidvizError
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.network import Classifier, Network
-from covidviz.models.spec import Spec
+from covidviz.models.network import Classifier, Network, mixed_precision
 from covidviz.progress import track
+from covidviz.scans.fingerprints import fingerprint
 from covidviz.training.augment import augment
 from covidviz.training.disk_array import DiskArray
-from covidviz.training.prepared import PreparedSamples, as_input
+from covidviz.training.draws import draw, draw_chances
 from covidviz.training.recipe import Augmentation, Recipe
+from covidviz.training.targets import target_masks, target_values
+
+Batch = tuple[Tensor, Tensor]  # inputs and targets
+_PROGRESS_CHECKS = 256  # validation scans, where they choose no epoch
 
 
-def draw_chances(samples: Sequence[Sample], recipe: Recipe) -> Tensor:
-    """Each sample's chance of being drawn: classes even, and sources within a class evened out.
+class Views:
+    """Samples as a network sees an upload, and their targets. On disk, so memory stays flat."""
 
-    With a two-stage head it is the first stage that matters, so the clear label has its own share.
-    """
-    sizes = Counter((sample.label, sample.source) for sample in samples)
-    totals: Counter[str] = Counter()
-    for (label, _), size in sizes.items():
-        totals[label] += size**recipe.source_power
-    clear = (len(totals) - 1) * recipe.clear_share / (1 - recipe.clear_share) or 1
-    shares = {label: clear if label == recipe.clear_label else 1 for label in totals}
-    chances = torch.tensor(
-        [
-            shares[s.label]
-            * sizes[s.label, s.source] ** (recipe.source_power - 1)
-            / totals[s.label]
-            for s in samples
-        ],
-        dtype=torch.float64,
-    )
-    return chances / chances.sum()
+    def __init__(
+        self, samples: Sequence[Sample], network: Network, teacher: str | None = None
+    ) -> None:
+        spec = network.spec
+        self.samples, self._device = samples, network.device
+        teaching = find_checkpoint(teacher, spec.modality) if teacher else None
+        self._planes, fingerprints, values = DiskArray(), [], []
+        for sample in track(samples, "Preparing scans"):
+            inspection = inspect_sample(sample, spec.modality)
+            view = inspection.view(spec.input)
+            masks = map(view.take, target_masks(network, sample, inspection))
+            self._planes.extend(np.stack([view.unmasked, view.weight, *masks])[None])
+            values.append(target_values(network, sample, inspection, teaching))
+            fingerprints.append(fingerprint(inspection.square))
+        self.values = torch.tensor(values, dtype=torch.float32)
+        self.fingerprints = torch.from_numpy(np.stack(fingerprints))
 
-
-def draw(chances: Tensor, count: int) -> Tensor:
-    """`count` sample numbers in random order, each as near to its expected number as can be."""
-    order = torch.randperm(len(chances))
-    marks = (torch.arange(count) + torch.rand(1, dtype=torch.float64)) / count
-    drawn = torch.searchsorted(chances[order].cumsum(0), marks).clamp_max(len(chances) - 1)
-    return order[drawn][torch.randperm(count)]
-
-
-def _class_targets(samples: Sequence[Sample], spec: Spec, recipe: Recipe, taught: bool) -> Tensor:
-    """(samples, classes). A teacher softens the labels that it doubts, as many are noisy."""
-    classes = len(spec.labels)
-    targets = F.one_hot(torch.tensor([spec.labels.index(s.label) for s in samples]), classes)
-    if taught and recipe.teacher:
-        teacher = find_checkpoint(recipe.teacher, spec.modality)
-        if teacher.card.spec.labels != spec.labels:
-            raise CovidvizError(f"The teacher {recipe.teacher} knows other classes than these.")
-        with torch.autocast("cpu", enabled=False):
-            answers = [
-                [*cached_answer(teacher, inspect_sample(s, spec.modality)).probabilities.values()]
-                for s in track(samples, "Asking the teacher")
-            ]
-        targets = (targets + torch.tensor(answers)) / 2
-    return targets * (1 - recipe.label_smoothing) + recipe.label_smoothing / classes
+    def take(self, numbers: Tensor, limits: Augmentation | None = None) -> tuple[Tensor, Tensor]:
+        """Images and target masks, each (batch, planes, size, size) in 0..1."""
+        planes = self._planes.take(numbers, self._device).float() / 255
+        if limits:
+            planes = augment(planes, limits)
+        return planes[:, :1] * planes[:, 1:2], planes[:, 2:]
 
 
 class Batches:
-    """An epoch's inputs and targets, each time that it is iterated.
+    """Every epoch's draws, made at the start so that only the scans in them are prepared.
 
     Validation draws by the same chances as training, so that no large source decides which epoch
-    is kept, but draws once and changes nothing.
+    is kept, but has one epoch and changes nothing.
     """
 
     def __init__(
-        self, prepared: PreparedSamples, network: Network, recipe: Recipe, *, training: bool
+        self, samples: Sequence[Sample], network: Network, recipe: Recipe, *, training: bool
     ) -> None:
-        self._prepared, self._network, self._recipe = prepared, network, recipe
-        self._training = training
-        self._device = next(network.parameters()).device
-        samples = prepared.samples
-        self._classify = isinstance(network, Classifier)
-        if self._classify:
-            self._targets = _class_targets(samples, network.spec, recipe, taught=training)
-        if self._classify and recipe.balance:
-            self._chances = draw_chances(samples, recipe)
-        else:
-            self._chances = torch.full((len(samples),), 1 / len(samples), dtype=torch.float64)
-        self._drawn = draw(self._chances, (training and recipe.draws) or max(2, len(samples)))
-        is_frozen = any(not parameter.requires_grad for parameter in network.parameters())
-        self._cache = self._cache_frozen() if is_frozen else None
+        self._network, self._recipe = network, recipe
+        self._limits = recipe.augmentation if training else None
+        epochs, count = recipe.epochs, recipe.draws or len(samples)
+        if not training:
+            epochs = 1
+            count = len(samples) if recipe.keep == "best" else min(len(samples), _PROGRESS_CHECKS)
+        balance = recipe.balance and isinstance(network, Classifier)
+        drawn = draw(draw_chances(samples, recipe, balance=balance), epochs * max(2, count))
+        used, self._drawn = drawn.view(epochs, -1).unique(return_inverse=True)
+        teacher = recipe.teacher if training else None
+        self.views = Views([samples[number] for number in used.tolist()], network, teacher)
+        self._cache = self._cache_frozen() if network.caches_frozen else None
 
     def __len__(self) -> int:
-        return max(1, len(self._drawn) // self._recipe.batch_size)
+        return max(1, self._drawn.shape[1] // self._recipe.batch_size)
 
-    def _cache_frozen(self) -> DiskArray:
-        """Run the frozen blocks on one epoch's draws. Every epoch then reuses their output."""
-        cache = DiskArray()
-        for part in track(self._drawn.tensor_split(len(self)), "Running the frozen blocks"):
-            cache.extend(self._fresh(part)[0].permute(0, 2, 3, 1).half().cpu().numpy())
-        return cache
+    def seen(self, epochs: int) -> Tensor:
+        """The numbers, in `views`, of the scans that the first `epochs` draw."""
+        return self._drawn[:epochs].unique()
 
-    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        count = len(self._drawn)
-        if self._training and self._cache is None:
-            self._drawn = draw(self._chances, count)
-        order = torch.randperm(count) if self._training else torch.arange(count)
-        for part in order.tensor_split(len(self)):
-            if self._cache is None:
-                yield self._fresh(self._drawn[part])
+    def epoch(self, number: int = 0) -> Iterator[Batch]:
+        device = self._network.device
+        for part in torch.arange(self._drawn.shape[1]).tensor_split(len(self)):
+            numbers = self._drawn[number, part]
+            values = self.views.values[numbers].to(device)
+            if self._cache:
+                outputs, rows = self._cache
+                inputs = outputs.take(rows[number, part], device).float().permute(0, 3, 1, 2)
             else:
-                cached = self._cache.take(part, self._device)
-                targets = self._targets[self._drawn[part]].to(self._device)
-                yield cached.float().permute(0, 3, 1, 2), targets
+                inputs, masks = self._frozen(numbers)
+            if isinstance(self._network, Classifier):
+                smoothing = self._recipe.label_smoothing
+                yield inputs, values * (1 - smoothing) + smoothing / values.shape[1]
+            else:  # a finder's values follow its masks, each as a plane of its own
+                planes = values[:, :, None, None].expand(-1, -1, *masks.shape[2:])
+                yield inputs, torch.cat([masks, planes], 1)
 
     @torch.no_grad()
-    def _fresh(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
-        limits = self._recipe.augmentation if self._training else Augmentation()
-        with torch.autocast(self._device.type, enabled=False):  # 8 bits can't place a pixel
-            planes = augment(self._prepared.planes(numbers, self._device), limits)
-        inputs = self._network.frozen(as_input(planes))
-        return inputs, self._targets[numbers].to(self._device) if self._classify else planes[:, 2:]
+    def _frozen(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        images, masks = self.views.take(numbers, self._limits)
+        with mixed_precision(self._network):
+            return self._network.frozen(images), masks
+
+    def _cache_frozen(self) -> tuple[DiskArray, Tensor]:
+        """The frozen blocks' outputs, and the row of each draw.
+
+        An output serves up to as many draws of its scan as there are epochs.
+        """
+        totals, so_far = self._drawn.flatten().bincount().tolist(), Counter[int]()
+        keys = []
+        for number in self._drawn.flatten().tolist():
+            so_far[number] += 1
+            keys.append((number, so_far[number] % -(-totals[number] // len(self._drawn))))
+        distinct, rows = torch.tensor(keys).unique(dim=0, return_inverse=True)
+        # Mixed, as some augmentations borrow from a neighbour in the batch.
+        order, outputs = torch.randperm(len(distinct)), DiskArray()
+        parts = distinct[order, 0].split(self._recipe.batch_size)
+        for part in track(parts, "Running the frozen blocks"):
+            outputs.extend(self._frozen(part)[0].permute(0, 2, 3, 1).half().cpu().numpy())
+        return outputs, order.argsort()[rows].view_as(self._drawn)

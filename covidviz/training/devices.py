@@ -3,15 +3,15 @@
 import torch
 
 from covidviz.errors import CovidvizError
+from covidviz.models.families import family_named
+from covidviz.models.network import Network
 
 
 def choose_device(name: str = "auto", family: str = "") -> torch.device:
-    """`name` is auto, cuda, mps or cpu. MPS lacks the sparse product that graph models need."""
-    available = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available() and not family.startswith("graph"),
-        "cpu": True,
-    }
+    """`name` is auto, cuda, mps or cpu. The device must be one that the `family` can train on."""
+    here = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    kind = family_named(family).network if family else Network
+    available = {device: here.get(device, True) for device in kind.devices}
     if name == "auto":
         return torch.device(next(device for device, present in available.items() if present))
     if not available.get(name):

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from covidviz.datasets.samples import Sample
 from covidviz.errors import CovidvizError
 from covidviz.models.input_check import AXES, CHEST_KINDS, InputCheck
-from covidviz.models.network import as_batch
+from covidviz.models.network import as_batch, mixed_precision
 from covidviz.models.views import make_view
 from covidviz.progress import track
 from covidviz.scans.framing import to_square
@@ -19,12 +19,11 @@ from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.scan import Grey
 from covidviz.training import lookalikes
 from covidviz.training.augment import augment
-from covidviz.training.batches import draw, draw_chances
-from covidviz.training.loop import mixed_precision
+from covidviz.training.draws import draw, draw_chances
 from covidviz.training.recipe import Recipe
 
 _NEGATIVE = "negative"
-_REFUSED_SHARE = 0.003  # of `val`, by each of the two tests
+_REFUSED_SHARE = 0.002  # of `val`, by each of the two tests
 _DISTANCE_ROOM = 1.08  # other hospitals lie further out than `val` does
 Features = dict[str, Tensor]  # by kind
 
@@ -54,10 +53,10 @@ def fit_heads(network: InputCheck, seen: Features, held_out: Features) -> dict[s
         distances = network.distance(held_out[kind], number)
         network.distance_limits[number] = distances.quantile(1 - _REFUSED_SHARE) * _DISTANCE_ROOM
 
-    real = torch.cat([held_out["cxr"], held_out["ct"]])
-    chest = network.kind(real).softmax(1)[:, : len(CHEST_KINDS)].sum(1)
-    network.least_chest_probability.copy_(chest.quantile(_REFUSED_SHARE))
-    return {"taken_for_negative": (network.negative(real) > 0).float().mean().item()}
+    real = held_out["cxr"], held_out["ct"]
+    chest = (network.kind(x).softmax(1)[:, : len(CHEST_KINDS)].sum(1) for x in real)
+    network.least_chest_probability.copy_(min(x.quantile(_REFUSED_SHARE) for x in chest))
+    return {"taken_for_negative": (network.negative(torch.cat(real)) > 0).float().mean().item()}
 
 
 def _fit_linear(layer: nn.Linear, classes: list[Tensor]) -> None:
@@ -92,8 +91,10 @@ def _encode(
 
 
 def _as_exported(square: Grey, kind: str, random: np.random.Generator) -> Grey:
-    if kind.endswith("ct") and random.random() < 0.15:
-        square = lookalikes.unwindowed(square, random)
+    if kind.endswith("ct") and random.random() < 0.25:
+        square = lookalikes.rewindowed(square, random)
+    if kind.endswith("cxr") and random.random() < 0.25:
+        square = lookalikes.at_the_bedside(square, random)
     return lookalikes.annotated(square, random) if random.random() < 0.15 else square
 
 
@@ -135,6 +136,10 @@ def _training_pictures(
             yield "coronal", lookalikes.coronal(lungs[0], ct.square(), lungs[1], random)
             yield "lateral", lookalikes.lateral([pick(films).square() for _ in range(2)], random)
             yield "turned", lookalikes.turned(square, random, half_turns=sample.label == "cxr")
+            alike = [pick(films if number % 32 > 1 else masked["ct"]).square() for _ in range(4)]
+            if number % 32 == 9:
+                alike[1] = lookalikes.lateral(alike[2:], random)
+            yield "several", lookalikes.several(alike, random)
             yield "other", lookalikes.other(square, random)
     yield from _phantoms(30, random)
 

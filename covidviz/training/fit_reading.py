@@ -7,13 +7,14 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 
+from covidviz.datasets.labels import clear_class
 from covidviz.datasets.samples import Sample
-from covidviz.diagnosis.answers import CLEAR_LABELS
-from covidviz.diagnosis.samples import cached_evidence, inspect_sample
+from covidviz.diagnosis.inspection import inspect_sample
+from covidviz.diagnosis.reading import evidence
 from covidviz.metrics.figures import auc
 from covidviz.models.combiner import Combiner
 from covidviz.progress import track
-from covidviz.training.batches import draw_chances
+from covidviz.training.draws import draw_chances
 from covidviz.training.recipe import Recipe
 
 
@@ -24,24 +25,20 @@ def fit_reading(network: Combiner, recipe: Recipe, samples: Sequence[Sample]) ->
     `val` shares its sources with `train`, so weights fitted on it would favour whichever model
     knows those hospitals best.
     """
-    evidence = np.array(
-        [
-            cached_evidence(network.spec.labels, inspect_sample(sample, recipe.modality))
-            for sample in track(samples, "Asking the models")
-        ]
-    )
-    present = np.array([sample.label not in CLEAR_LABELS for sample in samples])
+    inspections = (inspect_sample(s, recipe.modality) for s in track(samples, "Asking the models"))
+    log_odds = np.array([evidence(network, inspection) for inspection in inspections])
+    present = np.array([not clear_class([sample.label]) for sample in samples])
     by_finding = [replace(s, label=str(found)) for s, found in zip(samples, present, strict=True)]
     chances = draw_chances(by_finding, recipe).numpy()
-    weights = np.array([recipe.members[name] for name in network.spec.labels])
+    weights = np.array([recipe.members[name] for name in network.members])
 
     scaling = LogisticRegression(C=100).fit(
-        (evidence @ weights)[:, None], present, chances * len(samples)
+        (log_odds @ weights)[:, None], present, chances * len(samples)
     )
     network.linear.weight.copy_(torch.from_numpy(scaling.coef_ * weights))
     network.linear.bias.copy_(torch.from_numpy(scaling.intercept_))
 
-    scores = network(torch.from_numpy(evidence).float()).numpy()
+    scores = network(torch.from_numpy(log_odds).float()).numpy()
     reach = np.quantile(
         np.abs(scores - 0.5), recipe.inconclusive_share, weights=chances, method="inverted_cdf"
     )

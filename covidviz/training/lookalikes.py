@@ -136,8 +136,41 @@ def annotated(square: Grey, random: Generator) -> Grey:
     return to_square(picture)
 
 
-def unwindowed(ct: Grey, random: Generator) -> Grey:
-    """A lung-window slice as a plain export shows it: grey tissue, and white only for bone."""
-    tissue = np.percentile(ct, 70)
-    levels = [np.percentile(ct, 5), tissue, max(tissue + 1, 255)]
-    return np.interp(ct, levels, [0, random.uniform(110, 200), 255]).astype(np.uint8)
+def several(squares: Sequence[Grey], random: Generator) -> Grey:
+    """Two scans side by side or stacked, or four, with or without a gap."""
+    gap, shade = int(random.choice([0, 0, 2, 8])), random.choice([0, 255])
+    a, b, c, d = (np.pad(square, gap, constant_values=shade) for square in squares)
+    layouts = [[[a, b]], [[a, b]], [[a], [b]], [[a, b], [c, d]]]
+    return to_square(np.block(layouts[random.integers(len(layouts))]))
+
+
+def at_the_bedside(film: Grey, random: Generator) -> Grey:
+    """Tilted, off centre, and crossed by tubes and leads."""
+    picture = film.copy()
+    for _ in range(random.integers(0, 7)):
+        knots = random.uniform(0, SIZE, (2, 1)) + random.normal(0, 45, (2, 4)).cumsum(1)
+        steps = np.linspace(0, 3, 30)
+        path = np.column_stack([np.polyval(np.polyfit(range(4), x, 3), steps) for x in knots])
+        tube = np.zeros_like(picture)
+        thickness = int(random.integers(1, 4))
+        cv2.polylines(tube, [path.astype(np.int32)], False, (255,), thickness, cv2.LINE_AA)
+        cv2.circle(tube, path[0].astype(int).tolist(), 3, (255,), cv2.FILLED)
+        picture = np.asarray(cv2.addWeighted(picture, 1, tube, random.uniform(0.1, 0.4), 0))
+    middle = (random.uniform(0.3, 0.7, 2) * SIZE).tolist()
+    matrix = cv2.getRotationMatrix2D(middle, random.normal(0, 10), random.uniform(0.75, 1.1))
+    border = int(random.choice([cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE]))
+    return to_square(np.asarray(cv2.warpAffine(picture, matrix, picture.shape, borderMode=border)))
+
+
+def rewindowed(ct: Grey, random: Generator) -> Grey:
+    """A lung-window slice as a plain export shows it, or now and then in a soft-tissue window."""
+    air, tissue = np.percentile(ct[ct > 12], [2, 80])
+    levels = [0, air / 2 + 1, air + 2, tissue + 3, 259]
+    if random.random() < 0.25:
+        return stretch(ct, tissue - (tissue - air) * 0.2, tissue + (tissue - air) * 0.2)
+    # The black corners outside the scanner's round field are far below air, and squeeze the rest.
+    new_air = random.choice([0, random.uniform(60, 110)])
+    new_tissue = new_air + random.uniform(70, 95) if new_air else random.uniform(110, 200)
+    picture = np.interp(ct, levels, [0, 0, new_air, new_tissue, new_tissue + 50]).astype(np.uint8)
+    rows, columns = np.ogrid[-1 : 1 : SIZE * 1j, -1 : 1 : SIZE * 1j]
+    return picture * (np.hypot(rows, columns) < random.choice([1, 2]))

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -12,36 +12,28 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from covidviz.errors import CovidvizError
-from covidviz.models.network import Network, has_fast_bfloat16
+from covidviz.models.network import Network, mixed_precision
 from covidviz.progress import Stopped, advance
 from covidviz.storage import write_atomically
 from covidviz.training.batches import Batches
 from covidviz.training.recipe import Recipe
 
 Epoch = dict[str, dict[str, float]]  # "train" and "val", each with its mean figures
-Epochs = Batches | Sequence[tuple[Tensor, Tensor]]  # inputs and targets
 _WARM_UP = 0.05
-
-
-def mixed_precision(network: Network) -> torch.autocast:
-    device = next(network.parameters()).device
-    enabled = network.mixed_precision and has_fast_bfloat16(device)
-    # Autocast's cache would keep the weights as they were before the optimizer's first step.
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
 
 
 def fit(
     network: Network,
     recipe: Recipe,
-    training: Epochs,
-    validation: Epochs | None,
+    training: Batches,
+    validation: Batches | None,
     *,
     state_file: Path | None = None,
     on_epoch: Callable[[list[Epoch]], None] = lambda history: None,
-) -> dict[str, float]:
+) -> list[Epoch]:
     """Train, and leave `network` at the epoch that the recipe keeps, even if stopped.
 
-    Returns that epoch's validation figures. Without `validation`, the last epoch is kept.
+    Returns the history up to that epoch. Without `validation`, the last epoch is kept.
     """
     optimizer = _optimizer(network, recipe)
     history: list[Epoch] = []
@@ -52,9 +44,7 @@ def fit(
         for number in range(len(history), recipe.epochs):
             epoch = {"train": _train_epoch(network, recipe, training, optimizer, number)}
             if validation is not None:
-                with torch.no_grad(), mixed_precision(network.eval()):
-                    checks = [network.losses(*batch, recipe.class_weight) for batch in validation]
-                epoch["val"] = _means(checks)
+                epoch["val"] = _validate(network.eval(), recipe, validation)
             if not all(math.isfinite(part["loss"]) for part in epoch.values()):
                 raise CovidvizError("The loss is no longer a number. Try a lower learning rate.")
             history.append(epoch)
@@ -67,11 +57,24 @@ def fit(
         if not history or state_file is None:
             raise
     network.eval().load_state_dict(best)
-    return _kept(history, recipe).get("val", {})
+    return history[: history.index(_kept(history, recipe)) + 1]
+
+
+@torch.no_grad()
+def _validate(network: Network, recipe: Recipe, batches: Batches) -> dict[str, float]:
+    checks = []
+    for inputs, targets in batches.epoch():
+        with mixed_precision(network):
+            checks.append(network.losses(inputs, targets, recipe.class_weight))
+    return _means(checks)
 
 
 def _train_epoch(
-    network: Network, recipe: Recipe, batches: Epochs, optimizer: torch.optim.Optimizer, number: int
+    network: Network,
+    recipe: Recipe,
+    batches: Batches,
+    optimizer: torch.optim.Optimizer,
+    number: int,
 ) -> dict[str, float]:
     torch.manual_seed(recipe.seed * 100_003 + number)  # a resumed run then draws the same
     network.train()
@@ -80,12 +83,15 @@ def _train_epoch(
         if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             # At the usual 0.1, its statistics never catch up with the weights in a short run.
             layer.momentum = min(1, max(0.1, 20 / total))
-    for step, (inputs, targets) in enumerate(batches, number * len(batches)):
-        optimizer.param_groups[0]["lr"] = _learning_rate(recipe, (step + 0.5) / total)
+    for step, (inputs, targets) in enumerate(batches.epoch(number), number * len(batches)):
+        for group in optimizer.param_groups:
+            group["lr"] = group["peak"] * _schedule(recipe, (step + 0.5) / total)
         with mixed_precision(network):
             figures = network.losses(inputs, targets, recipe.class_weight)
         optimizer.zero_grad()
         figures["loss"].backward()
+        if recipe.gradient_clip:
+            nn.utils.clip_grad_norm_(network.parameters(), recipe.gradient_clip)
         optimizer.step()
         steps.append({name: value.detach() for name, value in figures.items()})
         advance("Training", step + 1, total)
@@ -103,16 +109,21 @@ def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
 
 
 def _optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
-    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    heads = [parameter for head in network.heads() for parameter in head.parameters()]
+    body = [x for x in network.parameters() if x.requires_grad and id(x) not in map(id, heads)]
+    groups = [
+        {"params": body, "peak": recipe.learning_rate},
+        {"params": heads, "peak": recipe.head_learning_rate or recipe.learning_rate},
+    ]
     if recipe.optimizer == "sgd":
-        return torch.optim.SGD(learning, momentum=0.9, weight_decay=recipe.weight_decay)
-    return torch.optim.AdamW(learning, weight_decay=recipe.weight_decay, fused=True)
+        return torch.optim.SGD(groups, momentum=0.9, weight_decay=recipe.weight_decay)
+    return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
 
 
-def _learning_rate(recipe: Recipe, progress: float) -> float:
+def _schedule(recipe: Recipe, progress: float) -> float:
     if recipe.schedule == "constant":
-        return recipe.learning_rate
-    return recipe.learning_rate * min(progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
+        return 1
+    return min(progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
 
 
 def _save(

@@ -4,14 +4,16 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveFloat, field_validator
 
 from covidviz.errors import CovidvizError
+from covidviz.models.families import FAMILIES
 from covidviz.models.spec import InputSettings, Settings
 from covidviz.scans.scan import Modality
 
 RECIPES = Path(__file__).parent / "recipes"
-PRESETS = RECIPES / "presets"
+PRESETS = ("quick", "thorough", "paper")  # a family has some or all of them
+DEFAULT_MODEL = "siamese-vgg16"
 
 
 class Augmentation(Settings):
@@ -26,6 +28,9 @@ class Augmentation(Settings):
     contrast: float = Field(default=0, ge=0, le=2)
     shading: float = Field(default=0, ge=0, le=1)  # smooth light and dark patches
     sharpness: float = Field(default=0, ge=0, le=1)  # from blurred to sharpened
+    clahe: float = Field(default=0, ge=0, le=1)  # the share of scans equalised tile by tile
+    local_contrast: float = Field(default=0, ge=0, le=2)  # detail added or taken, at any scale
+    haze: float = Field(default=0, ge=0, le=0.5)  # towards the back, as a CT's clear lungs have
     noise: float = Field(default=0, ge=0, le=0.5)
     marks: int = Field(default=0, ge=0, le=32)  # strokes like burnt-in text, arrows and frames
     outline: bool = False  # narrow the lung outline at random, as lung finders differ
@@ -43,7 +48,10 @@ AUGMENTATIONS = {
         gamma=0.4,
         contrast=0.2,
         sharpness=1,
+        clahe=0.35,
+        local_contrast=1.2,
         noise=0.04,
+        marks=2,
         outline=True,
     ),
 }
@@ -59,21 +67,21 @@ class Recipe(Settings):
     clear_label: str | None = None
     clear_share: float = Field(default=0.5, gt=0, lt=1)  # of the draws, with a `clear_label`
     batch_norm: bool = False
+    presence: bool = False  # the opacity finder also scores the slice as a whole
     start: Literal["shipped", "imagenet", "none"] = "none"
     frozen_blocks: int = Field(default=0, ge=0)
     augmentation: Augmentation = Augmentation()
     balance: bool = True  # draw the classes evenly
-    source_power: float = Field(
-        default=0.5, ge=0, le=1
-    )  # 0 draws a class's sources equally, 1 by size
-    draws: int | None = Field(
-        default=None, ge=2
-    )  # scans per epoch; by default as many as there are
+    source_power: float = Field(default=0.5, ge=0, le=1)  # 0 draws sources equally, 1 by size
+    source_weights: dict[str, PositiveFloat] = Field(default_factory=dict)  # on top of that
+    draws: int | None = Field(default=None, ge=2)  # scans an epoch; by default as many as there are
     epochs: int = Field(default=10, ge=1)
     keep: Literal["best", "last"] = "best"  # which epoch; "best" by validation loss
     batch_size: int = Field(default=32, ge=1)
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: float = Field(default=1e-3, gt=0, allow_inf_nan=False)
+    head_learning_rate: PositiveFloat | None = None  # Siamese heads, which start at random
+    gradient_clip: PositiveFloat | None = None  # the greatest norm
     schedule: Literal["cosine", "constant"] = "cosine"
     weight_decay: float = Field(default=0, ge=0)
     label_smoothing: float = Field(default=0, ge=0, lt=1)
@@ -93,9 +101,10 @@ class Recipe(Settings):
 def load_recipe(name: str, **overrides: Any) -> Recipe:
     """A preset, a bundled recipe or a TOML file, with the `overrides` that aren't None."""
     given = {key: value for key, value in overrides.items() if value is not None}
-    if (preset := PRESETS / f"{name}.toml").is_file():
-        tables = _read(preset)
-        model = given.get("model", "siamese-vgg16")
+    if name in PRESETS:
+        presets = {model: family.network.presets for model, family in FAMILIES.items()}
+        tables = {model: own[name] for model, own in presets.items() if name in own}
+        model = given.get("model", DEFAULT_MODEL)
         if model not in tables:
             raise CovidvizError(f"The {name} preset is for {', '.join(tables)}, not '{model}'.")
         values = {"model": model, **tables[model]}
@@ -104,7 +113,7 @@ def load_recipe(name: str, **overrides: Any) -> Recipe:
     elif Path(name).is_file():
         values = _read(Path(name))
     else:
-        known = sorted(path.stem for path in RECIPES.rglob("*.toml"))
+        known = [*PRESETS, *sorted(path.stem for path in RECIPES.glob("*.toml"))]
         raise CovidvizError(
             f"There is no recipe '{name}'. Give a file or one of {', '.join(known)}."
         )

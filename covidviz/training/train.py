@@ -1,7 +1,7 @@
 """From a recipe and samples to a network, and to a checkpoint with its card."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,51 +13,56 @@ from covidviz import __version__
 from covidviz.datasets.credits import credit_for
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.embeddings import fit_map
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.errors import CovidvizError
 from covidviz.models.cards import Card, TrainingData
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint, save_checkpoint
 from covidviz.models.combiner import Combiner
 from covidviz.models.families import INPUT_CHECK, LESION_FINDER, LUNG_FINDER, READING, build_network
 from covidviz.models.input_check import CHEST_KINDS, OTHER_KINDS, InputCheck
-from covidviz.models.network import Classifier, Network
+from covidviz.models.network import Classifier, Network, mixed_precision
 from covidviz.models.siamese import Siamese
 from covidviz.models.spec import Spec
-from covidviz.progress import track
 from covidviz.scans.fingerprints import fingerprint
-from covidviz.training.batches import Batches, draw, draw_chances
+from covidviz.scans.scan import Grey
+from covidviz.training.batches import Batches, Views
 from covidviz.training.calibration import calibrate
 from covidviz.training.devices import describe_device
+from covidviz.training.draws import draw, draw_chances
 from covidviz.training.fit_input_check import fit_input_check
 from covidviz.training.fit_reading import fit_reading
-from covidviz.training.loop import Epoch, fit, mixed_precision
-from covidviz.training.prepared import PreparedSamples
+from covidviz.training.loop import Epoch, fit
 from covidviz.training.recipe import Recipe
+from covidviz.training.starting import Start, start
+from covidviz.training.targets import known_share
 
 _SEGMENTERS = (LUNG_FINDER, LESION_FINDER)
-_MAP_POINTS = 400
+_MAP_POINTS = 300
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     network: Network
     recipe: Recipe
-    starting_weights: str
+    start: Start
     device: torch.device
     fitted_on: Sequence[Sample]
     validation: dict[str, float]
     extras: dict[str, Tensor]
+    sources: Sequence[Checkpoint]  # the models that it continues, learnt from or combines
 
     def save(self, folder: Path, *, name: str, command: str) -> Checkpoint:
         card = Card(
             name=name,
             spec=self.network.spec,
-            starting_weights=self.starting_weights,
-            data=_describe_data(self.fitted_on),
+            starting_weights=self.start.name,
+            data=_describe_data(self.fitted_on, self.sources),
             command=command,
             seed=self.recipe.seed,
             recipe=self.recipe.model_dump(),
             trained_on=describe_device(self.device),
             covidviz_version=__version__,
+            members={x.name: x.digest for x in self.sources if x.name in self.recipe.members},
             validation={figure: round(float(x), 4) for figure, x in self.validation.items()},
         )
         return save_checkpoint(folder, card, self.network, self.extras)
@@ -84,36 +89,39 @@ def train(
 
     torch.manual_seed(recipe.seed)
     network = build_network(spec).eval()
-    starting_weights, inherited = _start(network, recipe)
+    started = start(network, recipe)
+    others = [find_checkpoint(x, spec.modality) for x in (recipe.teacher, *recipe.members) if x]
+    sources = [*started.checkpoints, *others]
+    extras = {}
     if isinstance(network, Combiner):
         figures, training = fit_reading(network, recipe, validation), validation
-        inherited = [find_checkpoint(x, spec.modality).extra("fingerprints") for x in spec.labels]
-        extras = {"fingerprints": _fingerprints(training)}
+        squares = (inspect_sample(sample, spec.modality).square for sample in training)
+        fingerprints = _fingerprints(squares)
     elif isinstance(network, InputCheck):
         figures = fit_input_check(network, recipe, training, validation)
-        extras = {"fingerprints": _fingerprints(training)}
+        fingerprints = _fingerprints(sample.square() for sample in training)
     else:
-        prepared = PreparedSamples(training, spec)
-        with mixed_precision(network.to(device)):
-            batches = Batches(prepared, network, recipe, training=True)
-            checks = Batches(PreparedSamples(validation, spec), network, recipe, training=False)
-        figures = fit(network, recipe, batches, checks, state_file=state_file, on_epoch=on_epoch)
+        batches = Batches(training, network.to(device), recipe, training=True)
+        checks = Batches(validation, network, recipe, training=False)
+        history = fit(network, recipe, batches, checks, state_file=state_file, on_epoch=on_epoch)
+        figures, seen = history[-1]["val"], batches.seen(len(history))
+        training = [batches.views.samples[number] for number in seen.tolist()]
+        fingerprints = batches.views.fingerprints[seen]
         if recipe.calibrate and isinstance(network, Classifier):
             figures = figures | {"temperature": calibrate(network, checks)}
-        extras = {"fingerprints": prepared.fingerprints}
         if isinstance(network, Siamese):
-            extras |= embedding_map(network, prepared, recipe)
-    if recipe.teacher:
-        inherited.append(find_checkpoint(recipe.teacher, spec.modality).extra("fingerprints"))
-    extras["fingerprints"] = torch.cat([extras["fingerprints"], *inherited]).unique(dim=0)
-    return Trained(network, recipe, starting_weights, device, training, figures, extras)
+            extras = embedding_map(network, batches.views, recipe)
+    inherited = (source.extra("fingerprints") for source in sources)
+    extras["fingerprints"] = torch.cat([fingerprints, *inherited]).unique(dim=0)
+    return Trained(network, recipe, started, device, training, figures, extras, sources)
 
 
 def _usable(samples: Sequence[Sample], recipe: Recipe, split: str) -> list[Sample]:
     def wanted(sample: Sample) -> bool:
-        if recipe.model in _SEGMENTERS:
-            # A slice with a lung mask and no lesion mask was looked at and found clear.
+        if recipe.model == LUNG_FINDER:
             return sample.lung_mask is not None and not sample.lungs_only
+        if recipe.model == LESION_FINDER:
+            return sample.lesion_mask is not None or known_share(sample) is not None
         return recipe.input.view == "lungs" or not sample.lungs_only
 
     return [sample for sample in samples if sample.split == split and wanted(sample)]
@@ -127,55 +135,40 @@ def make_spec(recipe: Recipe, training: Sequence[Sample]) -> Spec:
     labels = (own | dict.fromkeys(_SEGMENTERS, ())).get(recipe.model, classes)
     if labels is classes and len(classes) < 2:
         raise CovidvizError(f"Training needs two classes or more, and found only '{classes[0]}'.")
+    unused = "behind_heart" if recipe.modality == "ct" else "fixed_levels"
     return Spec(
         family=recipe.model,
         modality=recipe.modality,
         labels=labels,
-        input=recipe.input,
+        input=recipe.input.model_copy(update={unused: False}),
         clear_label=recipe.clear_label if recipe.clear_label in labels else None,
         batch_norm=recipe.batch_norm,
+        presence=recipe.presence,
     )
 
 
-def _start(network: Network, recipe: Recipe) -> tuple[str, list[Tensor]]:
-    """Load the starting weights. Returns their name and the scans that they have seen."""
-    if recipe.start == "none":
-        return "random", []
-    network.freeze(recipe.frozen_blocks)
-    if recipe.start == "imagenet":
-        return network.load_imagenet(), []
-    shipped = find_checkpoint(recipe.model, recipe.modality)
-    if shipped.card.spec.batch_norm != recipe.batch_norm:
-        raise CovidvizError("The shipped weights differ from this recipe in batch_norm.")
-    state = shipped.network(Network).state_dict()
-    if shipped.card.spec.labels != network.spec.labels:
-        last = next(name for name, x in network.named_modules() if x is network.class_layer())
-        state = {name: x for name, x in state.items() if not name.startswith(f"{last}.")}
-    network.load_state_dict(state, strict=False)
-    return f"covidviz {shipped.folder.name}", [shipped.extra("fingerprints")]
-
-
-def _fingerprints(samples: Sequence[Sample]) -> Tensor:
-    marks = [fingerprint(sample.square()) for sample in track(samples, "Fingerprinting")]
-    return torch.from_numpy(np.stack(marks))
+def _fingerprints(squares: Iterable[Grey]) -> Tensor:
+    return torch.from_numpy(np.stack([fingerprint(square) for square in squares]))
 
 
 @torch.no_grad()
-def embedding_map(network: Siamese, prepared: PreparedSamples, recipe: Recipe) -> dict[str, Tensor]:
-    numbers = draw(draw_chances(prepared.samples, recipe), _MAP_POINTS).unique()
-    device = next(network.parameters()).device
+def embedding_map(network: Siamese, views: Views, recipe: Recipe) -> dict[str, Tensor]:
+    numbers = draw(draw_chances(views.samples, recipe), _MAP_POINTS).unique()
     with mixed_precision(network):
-        parts = [network.embed(prepared.images(part, device)).cpu() for part in numbers.split(32)]
-    labels = [network.spec.labels.index(prepared.samples[number].label) for number in numbers]
+        parts = [network.embed(views.take(part)[0]).cpu() for part in numbers.split(32)]
+    labels = [network.spec.labels.index(views.samples[number].label) for number in numbers]
     return fit_map(torch.cat(parts), torch.tensor(labels))
 
 
-def _describe_data(samples: Sequence[Sample]) -> tuple[TrainingData, ...]:
-    return tuple(
-        TrainingData(
-            source=source,
-            scans=dict(sorted(Counter(s.label for s in samples if s.source == source).items())),
-            **credit_for(source)._asdict(),
+def _describe_data(
+    samples: Sequence[Sample], sources: Sequence[Checkpoint]
+) -> tuple[TrainingData, ...]:
+    """A source that reached the weights only through another model is credited, with no scans."""
+    inherited = (data for source in sources for data in source.card.data)
+    described = {data.source: data.model_copy(update={"scans": {}}) for data in inherited}
+    for source in {sample.source for sample in samples}:
+        counts = Counter(sample.label for sample in samples if sample.source == source)
+        described[source] = TrainingData(
+            source=source, scans=dict(sorted(counts.items())), **credit_for(source)._asdict()
         )
-        for source in sorted({sample.source for sample in samples})
-    )
+    return tuple(described[source] for source in sorted(described))

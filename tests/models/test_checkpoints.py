@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 
@@ -16,7 +17,7 @@ from covidviz.models.checkpoints import (
     shipped_folder,
     trained_checkpoints,
 )
-from covidviz.models.families import CLASSIFIERS, build_network
+from covidviz.models.families import FAMILIES, build_network
 from covidviz.models.network import Network, as_batch
 from covidviz.models.weights import pack, unpack
 from covidviz.papers.label_leak import LeakyGraphCovidNet
@@ -26,9 +27,9 @@ from covidviz.training.recipe import Recipe, load_recipe
 SHIPPED = [Checkpoint(folder) for folder in sorted(shipped_folder().glob("*/"))]
 
 
-def test_the_shipped_checkpoints_fit_in_50_mb():
-    assert len(SHIPPED) == 2 * len(CLASSIFIERS) + 6
-    assert sum(path.stat().st_size for path in shipped_folder().rglob("*.*")) < 50 * 10**6
+def test_the_shipped_checkpoints_fit_in_80_mb():
+    assert len(SHIPPED) == sum(len(family.ships_for) for family in FAMILIES.values()) - 1
+    assert sum(path.stat().st_size for path in shipped_folder().rglob("*.*")) < 80 * 10**6
 
 
 @pytest.mark.parametrize("checkpoint", SHIPPED, ids=lambda x: x.folder.name)
@@ -100,3 +101,17 @@ def test_a_damaged_or_pickled_import_is_named_and_leaves_nothing(own, tmp_path):
 def test_a_leaky_model_can_not_be_saved(own, tmp_path):
     with pytest.raises(CovidvizError, match="can't be saved"):
         save_checkpoint(tmp_path / "leaky", own.card, LeakyGraphCovidNet(own.card.spec), {})
+
+
+@pytest.mark.parametrize("checksum", [True, False])
+def test_weights_that_are_half_zeros_do_not_answer(own, checksum):
+    weights = own.folder / "weights.safetensors"
+    content = weights.read_bytes()
+    promised = hashlib.sha256(content).hexdigest() if checksum else None
+    own.rewrite_card(own.card.model_copy(update={"weights_sha256": promised}))
+    assert own.network(Network)
+    weights.write_bytes(
+        content[:3000] + bytes(len(content) // 2) + content[3000 + len(content) // 2 :]
+    )
+    with pytest.raises(CovidvizError, match="damaged"):
+        own.network(Network)

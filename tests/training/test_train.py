@@ -7,12 +7,14 @@ import torch
 from covidviz.datasets.dataset import open_dataset
 from covidviz.errors import CovidvizError, explain
 from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.families import CLASSIFIERS
+from covidviz.models.families import CLASSIFIERS, FAMILIES, build_network, shipped_classifiers
 from covidviz.progress import Stopped, listening
-from covidviz.training.batches import Batches, draw, draw_chances
-from covidviz.training.prepared import PreparedSamples
-from covidviz.training.recipe import RECIPES, load_recipe
-from covidviz.training.train import train
+from covidviz.scans.pictures import as_png
+from covidviz.training.batches import Batches, Views
+from covidviz.training.calibration import calibrate
+from covidviz.training.draws import draw, draw_chances
+from covidviz.training.recipe import RECIPES, Recipe, load_recipe
+from covidviz.training.train import make_spec, train
 
 CPU = torch.device("cpu")
 
@@ -33,13 +35,15 @@ def same_weights(first, second):
     )
 
 
-@pytest.mark.parametrize("model", CLASSIFIERS)
+@pytest.mark.parametrize("model", shipped_classifiers("cxr"))
 def test_every_family_trains_from_its_shipped_weights_and_saves(model, samples, tmp_path):
     recipe = tiny(model, epochs=1, start="shipped")
     saved = train(recipe, samples, CPU).save(tmp_path / "cxr-a", name="a", command="")
     assert saved.card.spec.labels == ("covid", "normal")
     inherited = find_checkpoint(model, "cxr").extra("fingerprints")
-    assert len(saved.extra("fingerprints")) == len(inherited) + 32
+    assert len(saved.extra("fingerprints")) == len(inherited) + 8
+    assert sum(sum(data.scans.values()) for data in saved.card.data) == 8
+    assert "kermany" in {data.source for data in saved.card.data}
 
 
 def test_a_model_learns_the_phantoms_ground_glass(samples):
@@ -69,19 +73,58 @@ def test_a_stopped_run_keeps_an_epoch_and_resumes_to_the_same_weights(samples, t
     assert same_weights(resumed, train(recipe, samples, CPU))
 
 
-def test_calibration_scales_the_class_layer_and_lowers_the_validation_loss(samples):
-    plain, calibrated = (train(tiny(calibrate=x), samples, CPU) for x in (False, True))
-    scale = plain.network.class_layer().weight / calibrated.network.class_layer().weight
-    assert scale.mean().item() == pytest.approx(calibrated.validation["temperature"])
-    assert scale.std() < 1e-4
+def test_calibration_undoes_overconfidence(samples):
+    recipe = tiny(epochs=1, label_smoothing=0.2, calibrate=True)
+    trained = train(recipe, samples, CPU)
+    network, held_out = trained.network, [s for s in samples if s.split == "val"]
+    batches = Batches(held_out, network, recipe, training=False)
 
-    held_out = PreparedSamples([s for s in samples if s.split == "val"], plain.network.spec)
-    batches = [*Batches(held_out, plain.network, tiny(), training=False)]
-    before, after = (
-        sum(x.network.losses(*batch, 1)["class_loss"] for batch in batches)
-        for x in (plain, calibrated)
-    )
-    assert after <= before + 0.01
+    @torch.no_grad()
+    def loss():
+        return sum(network.losses(*batch, 1)["class_loss"].item() for batch in batches.epoch())
+
+    with torch.no_grad():
+        for parameter in network.class_layer().parameters():
+            parameter *= 40 * trained.validation["temperature"]
+    before, weight = loss(), network.class_layer().weight.clone()
+    temperature = calibrate(network, batches)
+    assert temperature > 2 and loss() < 0.9 * before
+    assert torch.allclose(network.class_layer().weight * temperature, weight)
+
+
+def test_a_negative_trains_as_the_positive_that_it_is_tested_as(samples, tmp_path):
+    (tmp_path / "negative.png").write_bytes(as_png(255 - samples[0].scan().pixels))
+    pair = [samples[0], replace(samples[0], path=tmp_path / "negative.png")]
+    views = Views(pair, build_network(make_spec(tiny(view="lungs"), samples)))
+    assert torch.equal(*views.take(torch.arange(2))[0])
+    assert torch.equal(*views.fingerprints)
+
+
+@pytest.mark.parametrize("preset", ["quick", "thorough"])
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_a_presets_lung_view_is_the_shipped_models(model, preset, samples):
+    for modality in FAMILIES[model].ships_for:
+        shipped = find_checkpoint(model, modality).card.spec.input
+        view = make_spec(load_recipe(preset, model=model, modality=modality), samples).input
+        assert view.model_copy(update={"size": shipped.size}) == shipped
+
+
+def test_frozen_blocks_do_not_limit_a_run_to_one_epochs_scans(samples):
+    recipe = tiny(epochs=4, augmentation="none")
+    network = build_network(make_spec(recipe, samples)).eval()
+    network.freeze(1)
+    batches = Batches(samples, network, recipe, training=True)
+    inputs = torch.cat([x for epoch in range(4) for x, _ in batches.epoch(epoch)])
+    assert len(inputs.unique(dim=0)) == len(batches.seen(4)) == 32
+
+
+def test_the_opacity_finder_learns_from_shares_and_clear_slices_alone(samples):
+    given = [replace(s, opacity_share=0.3 if s.label == "covid" else None) for s in samples]
+    settings = {"presence": True, "input": {"view": "lungs", "size": 64}, "modality": "cxr"}
+    recipe = Recipe.checked({"model": "lesion-finder", "epochs": 1, "draws": 8, **settings})
+    trained = train(recipe, given, CPU)
+    assert {s.label for s in trained.fitted_on} == {"covid", "normal"}
+    assert 0 < trained.validation["share_gap"] < 1 and trained.validation["presence_loss"] > 0
 
 
 def test_a_teacher_must_know_the_same_classes(samples):
@@ -93,10 +136,7 @@ def test_a_teacher_softens_the_labels_and_passes_on_what_it_has_seen(samples):
     renamed = [replace(s, label=s.label.replace("normal", "non-covid")) for s in samples[::2]]
     recipe = tiny(epochs=1, modality="ct", teacher="graphcovidnet")
     taught = train(recipe, renamed, CPU)
-    batches = Batches(
-        PreparedSamples(renamed, taught.network.spec), taught.network, recipe, training=True
-    )
-    targets = next(iter(batches))[1]
+    targets = next(Batches(renamed, taught.network, recipe, training=True).epoch())[1]
     assert targets.sum(1).tolist() == pytest.approx([1] * 4)
     assert 0.5 <= targets.amax(1).min() < 0.9
     assert len(taught.extras["fingerprints"]) > 200
@@ -135,3 +175,12 @@ def test_a_misspelt_setting_is_named(tmp_path):
     (tmp_path / "r.toml").write_text('model = "graphcovidnet"\nepoks = 3')
     with pytest.raises(CovidvizError, match="epoks"):
         load_recipe(str(tmp_path / "r.toml"))
+
+
+def test_a_source_is_drawn_by_its_weight_within_its_class(samples):
+    two = [replace(s, source="ab"[number % 2]) for number, s in enumerate(samples)]
+    chances = draw_chances(two, tiny(source_weights={"a": 3})).tolist()
+    shares = Counter()
+    for sample, chance in zip(two, chances, strict=True):
+        shares[sample.label, sample.source] += chance
+    assert [shares["covid", "a"], shares["normal", "b"]] == pytest.approx([3 / 8, 1 / 8])

@@ -4,12 +4,12 @@ import streamlit as st
 
 from covidviz.datasets.labels import match_labels
 from covidviz.datasets.samples import SPLITS, Sample
-from covidviz.diagnosis.samples import detect_modality
+from covidviz.diagnosis.inspection import detect_modality
 from covidviz.evaluation.comparison import Comparison, compare, shared_labels
 from covidviz.evaluation.evaluate import relabel
 from covidviz.exports.wording import model_title
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint, trained_checkpoints
-from covidviz.models.families import CLASSIFIERS
+from covidviz.models.families import shipped_classifiers
 from covidviz.ui.dataset_choice import choose_dataset, opened
 from covidviz.ui.feedback import plain, showing_progress
 from covidviz.ui.memory import remembered
@@ -22,11 +22,16 @@ def chosen_comparison() -> tuple[Comparison, list[Checkpoint]] | None:
         return None
     dataset = opened(path)
     modality = remembered("modality", dataset, lambda: detect_modality(dataset.readable))
-    offered = [*CLASSIFIERS, *(checkpoint.name for checkpoint in trained_checkpoints(modality))]
+    offered = [
+        *shipped_classifiers(modality),
+        *(checkpoint.name for checkpoint in trained_checkpoints(modality)),
+    ]
     present = [split for split in SPLITS if any(s.split == split for s in dataset.readable)]
     held_out = [split for split in present if split in ("test", "external")]
     first, second = st.columns([3, 2], vertical_alignment="bottom")
-    names = first.multiselect("Models", offered, CLASSIFIERS, format_func=model_title)
+    names = first.multiselect(
+        "Models", offered, shipped_classifiers(modality), format_func=model_title
+    )
     splits = second.multiselect("Splits", present, held_out or present, key=f"splits-{path}")
     covid_or_not = st.toggle("Score as COVID-19 against the rest")
     if not names or not splits:

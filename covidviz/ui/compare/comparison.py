@@ -9,7 +9,7 @@ import streamlit as st
 
 from covidviz.datasets.splits import subsample
 from covidviz.diagnosis.embeddings import embed, place_on_map
-from covidviz.diagnosis.samples import inspect_sample
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.evaluation.comparison import Comparison
 from covidviz.exports.wording import model_title
 from covidviz.metrics.classification import at_threshold, confusion, paired_difference

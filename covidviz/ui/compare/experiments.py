@@ -13,7 +13,7 @@ from covidviz.plots.curves import bars, lines
 from covidviz.ui.access import may_manage
 from covidviz.ui.charts import show_chart
 from covidviz.ui.classes import choose_classes
-from covidviz.ui.dataset_choice import choose_dataset, opened
+from covidviz.ui.dataset_choice import choose_dataset, chosen_columns, opened
 from covidviz.ui.feedback import quiet
 from covidviz.ui.runs import show_runs
 
@@ -79,6 +79,7 @@ def _order(name: str) -> None:
                 epochs=epochs,
                 size=size,
             )
-            run = Run.create(experiment_job(options, chosen))
+            columns = {role: x for path in chosen for role, x in chosen_columns(path).items()}
+            run = Run.create(experiment_job(options, chosen, columns=columns))
             launch(run)
             st.session_state["show-run"] = run.folder.name

@@ -8,7 +8,7 @@ from covidviz.diagnosis.inspection import inspect
 from covidviz.exports.wording import model_title
 from covidviz.models.cards import Card
 from covidviz.models.checkpoints import WEIGHTS, find_checkpoint
-from covidviz.models.families import CLASSIFIERS, READING
+from covidviz.models.families import READING, shipped_classifiers
 from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.scan import Modality
 
@@ -22,10 +22,9 @@ _COLUMNS: dict[Modality, dict[str, tuple[str, str | None, str]]] = {
         "Outside: normals called normal": ("external", None, "recall_normal"),
     },
     "ct": {
-        "Balanced accuracy": ("test", None, "balanced_accuracy"),
-        "AUC, soares": ("test", "soares", "auc"),
-        "AUC, ucsd": ("test", "ucsd", "auc"),
-        "AUC, medseg": ("test", "medseg", "auc"),
+        "Outside: AUC": ("external", None, "auc"),
+        "Own sources: AUC": ("test", None, "auc"),
+        "Own sources: balanced accuracy": ("test", None, "balanced_accuracy"),
     },
 }
 
@@ -36,7 +35,7 @@ def _milliseconds(modality: Modality) -> dict[str, float]:
     seen = inspect(phantom.xray(256) if modality == "cxr" else phantom.ct_slice())
     return {
         x: 1000 * min(ask(find_checkpoint(x, modality), seen).seconds for _ in range(3))
-        for x in CLASSIFIERS
+        for x in shipped_classifiers(modality)
     }
 
 
@@ -47,7 +46,7 @@ def _figure(card: Card, split: str, source: str | None, name: str) -> float | No
 
 def _board(modality: Modality) -> None:
     rows = []
-    for name in (READING, *CLASSIFIERS):
+    for name in (READING, *shipped_classifiers(modality)):
         checkpoint = find_checkpoint(name, modality)
         is_model = name != READING
         claimed = modality == "cxr" or name == "graphcovidnet"  # the Siamese paper has no CT
@@ -81,10 +80,7 @@ def show_leaderboard() -> None:
     )
     st.subheader("Chest CT", anchor=False)
     _board("ct")
-    st.caption(
-        "Held-out slices of the three training sources. There is no outside CT set large enough "
-        "to rank by. soares has no patient ids, so a patient may be on both sides of its split."
-    )
+    st.caption("AUC is of slices with ground glass or consolidation against clear ones.")
     st.subheader("Why the papers' figures are higher", anchor=False)
     graph, siamese = st.columns(2, gap="large")
     graph.markdown(

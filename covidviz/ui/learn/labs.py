@@ -8,7 +8,7 @@ import streamlit as st
 
 from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.export import tu_zip
-from covidviz.diagnosis.samples import detect_modality
+from covidviz.diagnosis.inspection import detect_modality
 from covidviz.lessons.labs import leak_lab, shortcut_lab
 from covidviz.plots.curves import bars
 from covidviz.ui.cards import probability_bars

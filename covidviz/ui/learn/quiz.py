@@ -10,15 +10,15 @@ import streamlit as st
 from covidviz.datasets.labels import match_labels
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose_inspected
 from covidviz.diagnosis.inspection import inspect
+from covidviz.exports.pictures import heat_picture
 from covidviz.exports.wording import model_title
-from covidviz.models.families import CLASSIFIERS
+from covidviz.models.families import shipped_classifiers
 from covidviz.plots.style import label_title
 from covidviz.scans.framing import shrink
 from covidviz.scans.scan import Grey, Scan
 from covidviz.ui.cards import model_cards
 from covidviz.ui.charts import show_picture
 from covidviz.ui.dataset_choice import PHANTOM_SETS, choose_dataset, opened
-from covidviz.ui.evidence import heat_picture
 from covidviz.ui.feedback import plain, quiet, showing_errors
 from covidviz.ui.gallery import scan_choices, usable_examples
 from covidviz.ui.memory import remembered
@@ -43,13 +43,17 @@ class Quiz:
 
     def answer(self, question: Question, scan: Scan, call: str) -> None:
         inspection = inspect(scan)
-        diagnosis = diagnose_inspected(scan.name, inspection, CLASSIFIERS)
+        diagnosis = diagnose_inspected(scan.name, inspection)
         self.right[_YOU] += call == question.label
         for model, answer in diagnosis.answers.items():
             meant = match_labels([question.label], list(answer.probabilities))[question.label]
             self.right[model] += answer.label == meant
         self.answered += 1
-        self.revealed = call, diagnosis, [heat_picture(scan, inspection, x) for x in CLASSIFIERS]
+        self.revealed = (
+            call,
+            diagnosis,
+            [heat_picture(scan, inspection, x) for x in diagnosis.answers],
+        )
 
     def go_on(self) -> None:
         self.revealed = None
@@ -88,7 +92,7 @@ def _play(game: Quiz) -> None:
             quiet(question.credit)
         with right:
             with st.container(horizontal=True):
-                for player in (_YOU, *CLASSIFIERS):
+                for player in (_YOU, *shipped_classifiers("cxr")):
                     st.metric(model_title(player), f"{game.right[player]} / {game.answered}")
             if game.revealed:
                 _reveal(game, question)

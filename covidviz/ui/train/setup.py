@@ -6,19 +6,18 @@ from typing import Any
 import streamlit as st
 
 from covidviz.datasets.dataset import Dataset
-from covidviz.diagnosis.samples import detect_modality
+from covidviz.diagnosis.inspection import detect_modality
 from covidviz.errors import CovidvizError
 from covidviz.exports.wording import model_title
 from covidviz.jobs.requests import TrainingRequest, unused_name
 from covidviz.jobs.runs import Run, all_runs
 from covidviz.jobs.worker import launch
 from covidviz.models.checkpoints import free_folder
-from covidviz.models.families import CLASSIFIERS
-from covidviz.models.imagenet import is_within_reach
+from covidviz.models.families import CLASSIFIERS, FAMILIES
 from covidviz.scans.scan import MODALITY_NAMES, Modality
 from covidviz.training.devices import choose_device, describe_device
-from covidviz.training.recipe import AUGMENTATIONS, Recipe, load_recipe
-from covidviz.ui.classes import choose_classes
+from covidviz.training.recipe import AUGMENTATIONS, DEFAULT_MODEL, Recipe, load_recipe
+from covidviz.ui.dataset_choice import chosen_columns
 from covidviz.ui.feedback import showing_errors
 from covidviz.ui.memory import remembered
 
@@ -27,16 +26,21 @@ _PRESETS = {
     "thorough": "Minutes on a GPU, up to an hour on two cores.",
     "paper": "The paper's own settings, on the whole image. VGG16 takes hours without a GPU.",
 }
-_STARTS = {"shipped": "Shipped", "imagenet": "ImageNet", "none": "None"}
+_STARTS = {"shipped": "Shipped", "imagenet": "Pretrained", "none": "None"}
 
 
-def show_setup(dataset: Dataset, path: Path) -> Modality:
-    """Returns the modality that is chosen."""
-    left_out, merged = choose_classes(sorted({s.label for s in dataset.readable}), str(path))
+def show_setup(dataset: Dataset, path: Path, classes: dict[str, Any]) -> Modality:
+    """`classes` holds what to leave out and merge. Returns the modality that is chosen."""
     detected = remembered("modality", dataset, lambda: detect_modality(dataset.readable))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        model = st.selectbox("Model", CLASSIFIERS, format_func=model_title, width=220)
-        presets = [x for x in _PRESETS if x != "paper" or model != "graphcovidnet-plus"]
+        model = st.selectbox(
+            "Model",
+            CLASSIFIERS,
+            CLASSIFIERS.index(DEFAULT_MODEL),
+            format_func=model_title,
+            width=220,
+        )
+        presets = [x for x in _PRESETS if x in FAMILIES[model].network.presets]
         preset = st.segmented_control(
             "Preset", presets, default="quick", required=True, format_func=str.title
         )
@@ -53,10 +57,14 @@ def show_setup(dataset: Dataset, path: Path) -> Modality:
         f"{_PRESETS[preset]} It will run on: **{describe_device(choose_device('auto', model))}**."
     )
 
-    changes = {"model": model, "modality": modality, "leave_out": left_out, "merge": merged}
+    changes = {"model": model, "modality": modality, **classes}
     with st.expander("Advanced"):
-        changes |= _advanced(load_recipe(preset, model=model), f"{preset}-{model}")
-    request = TrainingRequest((path,), preset, changes, name.strip() or suggested)
+        changes |= _advanced(
+            load_recipe(preset, model=model, modality=modality), f"{preset}-{model}-{modality}"
+        )
+    request = TrainingRequest(
+        (path,), preset, changes, name.strip() or suggested, columns=chosen_columns(path)
+    )
     st.code(request.command(), language="bash", wrap_lines=True)
     if st.button("Start training", type="primary", icon=":material/play_arrow:"):
         with showing_errors():
@@ -77,12 +85,13 @@ def _start(request: TrainingRequest, modality: Modality) -> None:
 
 @st.cache_data(ttl=60, show_spinner=False)
 def _has_imagenet(model: str) -> bool:
-    return is_within_reach(model)
+    weights = FAMILIES[model].network.pretrained
+    return weights is not None and weights.is_within_reach()
 
 
 def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
     """The settings that differ from the preset's."""
-    siamese = recipe.model.startswith("siamese")
+    family = FAMILIES[recipe.model]
     preset = {
         **recipe.model_dump(),
         **recipe.input.model_dump(),
@@ -90,7 +99,11 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
             x for x, limits in AUGMENTATIONS.items() if limits == recipe.augmentation
         ),
     }
-    starts = [x for x in _STARTS if siamese or x != "imagenet"]
+    offered = {
+        "shipped": recipe.modality in family.ships_for,
+        "imagenet": family.network.pretrained,
+    }
+    starts = [x for x in _STARTS if offered.get(x, True)]
     offline = recipe.start == "imagenet" and not _has_imagenet(recipe.model)
     first, second, third = st.columns(3)
     chosen = {
@@ -104,10 +117,10 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
         "start": second.selectbox(
             "Starting weights",
             starts,
-            starts.index("shipped" if offline else recipe.start),
+            starts.index("shipped" if offline and "shipped" in starts else recipe.start),
             format_func=_STARTS.__getitem__,
             key=f"start-{key}",
-            help="ImageNet weights are downloaded once. Offline, the shipped ones are preselected.",
+            help="Pretrained weights are downloaded once. Offline, the shipped ones are chosen.",
         ),
         "augmentation": second.selectbox(
             "Augmentation",
@@ -122,7 +135,7 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
             10.0,
             recipe.class_weight,
             0.1,
-            disabled=not siamese,
+            disabled=not family.network.has_embeddings,
             key=f"lambda-{key}",
         ),
         "edge_threshold": third.number_input(
@@ -130,7 +143,7 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
             1,
             255,
             preset["edge_threshold"],
-            disabled=recipe.model != "graphcovidnet",
+            disabled=not family.network.has_edge_threshold,
             key=f"edge-{key}",
         ),
         "view": "lungs"
