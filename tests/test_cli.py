@@ -6,11 +6,13 @@ import sys
 
 import pytest
 
-from benchmarks.files import picture
+from benchmarks.files import picture, zipped
 from covidviz.cli import main
+from covidviz.datasets.store import stored_datasets
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.families import CLASSIFIERS
+from covidviz.models.families import shipped_classifiers
+from covidviz.scans.phantom import draw_phantom
 
 
 @pytest.fixture
@@ -44,17 +46,22 @@ def test_predict_carries_on_past_a_bad_file(capsys, scan):
     assert main(["predict", "missing.png", scan, "--json"]) == 1
     bad, good = map(json.loads, capsys.readouterr().out.splitlines())
     assert bad == {"file": "missing.png", "status": "error", "reason": "There is no such file."}
-    assert (good["status"], good["modality"], tuple(good["models"])) == ("ok", "cxr", CLASSIFIERS)
-    assert good["reading"]["finding"] in ("present", "absent", "inconclusive")
+    assert (good["status"], good["modality"]) == ("ok", "cxr")
+    assert tuple(good["models"]) == shipped_classifiers("cxr")
+    assert good["reading"]["finding"] != "absent" and good["reading"]["score"] > 0.5  # ground glass
     assert sum(good["models"]["graphcovidnet"]["probabilities"].values()) == pytest.approx(
         1, abs=1e-4
     )
 
 
-def test_predict_with_one_model_as_csv(capsys, scan):
-    assert main(["predict", scan, "--model", "graphcovidnet", "--csv"]) == 0
+@pytest.mark.parametrize(("patches", "finding"), [(0, "absent"), (20, "present")])
+def test_predict_with_one_model_as_csv(capsys, tmp_path, patches, finding):
+    (tmp_path / "film.png").write_bytes(picture(draw_phantom(patches=patches).xray(600).pixels))
+    assert main(["predict", str(tmp_path / "film.png"), "--model", "graphcovidnet", "--csv"]) == 0
     (row,) = csv.DictReader(io.StringIO(capsys.readouterr().out))
-    assert row["graphcovidnet"] and row["finding"] and "siamese-vgg16" not in row
+    assert row["finding"] == finding and "siamese-vgg16" not in row
+    shares = {x: float(row[f"graphcovidnet P({x})"]) for x in ("covid", "normal", "pneumonia")}
+    assert row["graphcovidnet"] == max(shares, key=shares.get)
 
 
 def test_a_file_name_can_not_steer_the_terminal(capsys):
@@ -79,6 +86,7 @@ def test_graph_at_native_size(capsys, scan, film):
         (["train", "missing"], "no dataset"),
         (["train", ".", "--epochs", "0"], "epochs"),
         (["train", ".", "--recipe", "typo"], "no recipe"),
+        (["dataset", "missing"], "no dataset"),
         (["evaluate", "missing"], "no dataset"),
         (["experiment", "typo", "."], "no experiment"),
     ],
@@ -98,7 +106,7 @@ def test_evaluate_changes_no_card_and_warns_of_training_scans(capsys, phantoms):
             "--epochs",
             "1",
             "--draws",
-            "8",
+            "32",
             "--name",
             "mine",
         ]
@@ -112,3 +120,66 @@ def test_evaluate_changes_no_card_and_warns_of_training_scans(capsys, phantoms):
     assert find_checkpoint("mine", "cxr").card == before
     main([*arguments, "--write-card"])
     assert set(find_checkpoint("mine", "cxr").card.figures) == {"train", "test"}
+
+
+@pytest.fixture
+def misspelt(phantoms, tmp_path):
+    """A zip of class folders in which `test` has "normals", and one file is damaged."""
+    files = {"train/covid/lost.png": b"<html>404</html>"}
+    for path in sorted(phantoms.glob("*-0.png")):
+        patient = int(path.stem[:2])
+        split = "test" if patient < 2 else "train"
+        label = "covid" if patient % 2 else "normal" + "s" * (split == "test")
+        files[f"{split}/{label}/{path.name}"] = path.read_bytes()
+    (tmp_path / "films.zip").write_bytes(zipped(files))
+    return tmp_path / "films.zip"
+
+
+def test_dataset_lists_every_scan_and_imports_no_torch(capsys, misspelt):
+    arguments = ["dataset", str(misspelt), "--merge", "normals=normal", "--json"]
+    assert main(arguments) == 0
+    record = json.loads(capsys.readouterr().out)
+    first = str(misspelt / "test/covid/01-0.png")
+    assert len(record["scans"]) == 12 and record["counts"]["normal"] == {
+        "train": 4,
+        "val": 1,
+        "test": 1,
+    }
+    assert record["scans"][0] == {
+        "path": first,
+        "label": "covid",
+        "patient": first,
+        "split": "test",
+        "source": "films",
+    }
+    assert [x["path"] for x in record["unreadable"]] == [str(misspelt / "train/covid/lost.png")]
+    assert "torch" not in imported_by(f"from covidviz.cli import main; main({arguments})")
+
+
+def test_train_prints_the_audit_and_refuses_a_class_that_it_can_not_learn(capsys, misspelt):
+    arguments = [
+        "train",
+        str(misspelt),
+        "--model",
+        "graphcovidnet",
+        "--epochs",
+        "1",
+        "--draws",
+        "8",
+    ]
+    assert main(arguments) == 1
+    assert "The class 'normals'" in capsys.readouterr().err
+    main(["dataset", str(misspelt), "--merge", "normals=normal"])
+    audit = capsys.readouterr().out
+    assert audit.startswith("12 scans, 2 classes") and "lost.png" in audit
+    assert main([*arguments, "--merge", "normals=normal"]) == 0
+    assert capsys.readouterr().out.startswith(audit)
+
+
+def test_evaluate_keeps_no_copy_of_a_zip(misspelt, home, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    command = [sys.executable, "-m", "covidviz", "evaluate", misspelt, "--model", "graphcovidnet"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "test, all (2 scans)" in done.stdout
+    assert not stored_datasets() and not [*home.rglob("*.png"), *scratch.rglob("*.png")]

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from covidviz import __version__
-from covidviz.cli import evaluate, experiment, graph, predict, serve, train
+from covidviz.cli import dataset, evaluate, experiment, graph, predict, serve, train
 from covidviz.cli.terminal import ProgressBars, remark
 from covidviz.errors import CovidvizError, explain
 from covidviz.progress import listening
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"covidviz {__version__}")
     serve.add_to(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (predict, graph, train, evaluate, experiment):
+    for command in (predict, graph, dataset, train, evaluate, experiment):
         command.add_to(commands)
     options = parser.parse_args(arguments)
     try:

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from covidviz.cli.dataset import DATASET_HELP, add_column_options, given_columns
 from covidviz.cli.terminal import remark, renaming, say
 from covidviz.errors import CovidvizError
 
@@ -15,12 +16,12 @@ if TYPE_CHECKING:
 def add_to(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="measure stored models on labelled scans")
     add = parser.add_argument
-    add("datasets", nargs="+", type=Path, metavar="DATASET", help="class folders, zip or manifest")
+    add("datasets", nargs="+", type=Path, metavar="DATASET", help=DATASET_HELP)
     add(
         "--model",
         action="append",
         metavar="NAME",
-        help="any checkpoint, such as reading or lung-finder (default: the shipped four)",
+        help="any checkpoint, such as reading or lung-finder (default: the shipped classifiers)",
     )
     add("--modality", choices=["cxr", "ct"], help="default: detected")
     add(
@@ -34,24 +35,27 @@ def add_to(commands: Any) -> None:
     add("--control", action="store_true", help="also measure with the lungs blacked out")
     add("--json", action="store_true", help="one line of JSON per model")
     add("--write-card", action="store_true", help="store the figures in the model's card")
+    add_column_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     from covidviz.datasets.dataset import open_dataset, select
-    from covidviz.diagnosis.samples import detect_modality
+    from covidviz.diagnosis.inspection import detect_modality
     from covidviz.evaluation.evaluate import in_splits, observe, relabel, write_figures
     from covidviz.evaluation.measures import ClassifierMeasure, ControlMeasure, measure_for
     from covidviz.models.checkpoints import find_checkpoint
-    from covidviz.models.families import CLASSIFIERS
+    from covidviz.models.families import shipped_classifiers
 
-    dataset = open_dataset(options.datasets)
+    dataset = open_dataset(options.datasets, columns=given_columns(options))
+    for note in dataset.notes:
+        remark(note)
     for path, reason in dataset.unreadable:
-        remark(f"Skipped {path}. {reason}")
+        remark(f"Skipped {dataset.shown(path)}. {reason}")
     samples = in_splits(select(dataset.readable, leave_out=options.leave_out), options.split)
     modality = options.modality or detect_modality(samples)
 
-    for name in options.model or CLASSIFIERS:
+    for name in options.model or shipped_classifiers(modality):
         checkpoint = find_checkpoint(name, modality)
         measure = measure_for(checkpoint)
         labelled = relabel(samples, measure.labels(), dict(options.map))

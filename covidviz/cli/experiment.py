@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from covidviz.cli.dataset import add_column_options, given_columns
 from covidviz.cli.terminal import ProgressBars, remark, renaming, say
 from covidviz.errors import CovidvizError
 
@@ -29,6 +30,7 @@ def add_to(commands: Any) -> None:
     add("--size", type=int, default=224, help="the images' side in pixels (default: 224)")
     add("--device", default="auto", choices=["auto", "cuda", "mps", "cpu"])
     add("--json", action="store_true", help="print the result as JSON")
+    add_column_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -43,7 +45,9 @@ def run(options: argparse.Namespace) -> int:
 
     given = {k: x for k in Experiment.model_fields if (x := getattr(options, k)) is not None}
     experiment = Experiment.checked(given | {"merge": dict(options.merge)})
-    running = Run.create(experiment_job(experiment, options.datasets, options.device))
+    running = Run.create(
+        experiment_job(experiment, options.datasets, options.device, given_columns(options))
+    )
     # torch announces its downloads on standard output, which would spoil the JSON.
     with running.claimed(ProgressBars()), redirect_stdout(sys.stderr):
         carry_out(running)

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from covidviz.cli.dataset import add_column_options, given_columns
 from covidviz.cli.terminal import say
 from covidviz.errors import CovidvizError
 
@@ -20,6 +21,7 @@ def add_to(commands: Any) -> None:
     add("--graphml", type=Path, metavar="FILE", help="write the graph")
     add("--tu", type=Path, metavar="FOLDER", help="write the dataset in the paper's TU format")
     add("--node-labels", action="store_true", help="with --tu: also write the paper's label leak")
+    add_column_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -66,7 +68,7 @@ def _export(options: argparse.Namespace) -> int:
     from covidviz.datasets.dataset import open_dataset
     from covidviz.datasets.export import write_tu
 
-    samples = open_dataset([options.path]).readable
+    samples = open_dataset([options.path], columns=given_columns(options)).readable
     write_tu(
         samples,
         options.tu,

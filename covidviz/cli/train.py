@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from covidviz.cli.dataset import DATASET_HELP, add_column_options, describe_audit, given_columns
 from covidviz.cli.terminal import ProgressBars, remark, renaming, say
 
 
@@ -14,7 +15,7 @@ def add_to(commands: Any) -> None:
         description="Train a model. The same command resumes a run that was interrupted.",
     )
     add = parser.add_argument
-    add("datasets", nargs="*", type=Path, metavar="DATASET", help="class folders, zip or manifest")
+    add("datasets", nargs="*", type=Path, metavar="DATASET", help=DATASET_HELP)
     add(
         "--recipe",
         default="quick",
@@ -41,13 +42,16 @@ def add_to(commands: Any) -> None:
         add("--edge-threshold", type=int),
         add("--seed", type=int),
     ]
+    add_column_options(parser)
     parser.set_defaults(run=run, changes=[change.dest for change in changes])
 
 
 def run(options: argparse.Namespace) -> int:
+    from covidviz.datasets.dataset import Dataset
     from covidviz.jobs.requests import TrainingRequest
     from covidviz.jobs.runs import all_runs, run_for
     from covidviz.jobs.work import carry_out
+    from covidviz.models.cards import Measured
     from covidviz.training.devices import choose_device, describe_device
     from covidviz.training.loop import Epoch
 
@@ -60,9 +64,16 @@ def run(options: argparse.Namespace) -> int:
         options.name,
         options.device,
         options.output,
+        given_columns(options),
     ).job()
     assert job.recipe
     device = describe_device(choose_device(job.device, job.recipe.model))
+
+    model = job.recipe.model
+
+    def show_dataset(dataset: Dataset) -> None:
+        say(describe_audit(dataset, with_obstacle=False))  # where it matters, it ends the run
+        remark(f"Training {model} on {device}.")
 
     def show_epoch(history: list[Epoch]) -> None:
         parts = (
@@ -75,17 +86,15 @@ def run(options: argparse.Namespace) -> int:
         remark("Waiting for the runs ahead in the queue.")
     training = run_for(job)
     with training.claimed(ProgressBars()):
-        remark(f"Training {job.recipe.model} on {device}.")
-        carry_out(training, show_epoch)
+        carry_out(training, show_epoch, show_dataset)
     if (saved := training.read("saved")) is None:
         remark(training.status.message)
         return 1
     say(f"Saved '{job.name}' to {saved}.")
     if results := training.read("results"):
-        figures = results["measured"]["figures"]
+        measured = Measured.model_validate(results["measured"])
         say(
-            f"On {results['measured']['scans']} test scans: accuracy "
-            f"{figures['accuracy']['value']:.3f}, balanced "
-            f"{figures['balanced_accuracy']['value']:.3f}."
+            f"On {measured.scans} test scans: accuracy {measured.figures['accuracy']:.3f}, "
+            f"balanced {measured.figures['balanced_accuracy']:.3f}."
         )
     return 0

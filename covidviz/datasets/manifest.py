@@ -1,87 +1,117 @@
-"""Datasets listed in a CSV file."""
+"""Datasets whose scans are listed in a table."""
 
-import csv
-import re
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from covidviz.datasets.samples import SPLITS, Sample, Split
+from covidviz.datasets.columns import FOLDERS, NO, YES, ScanIndex, is_yes_or_no
+from covidviz.datasets.names import parse_split, tidy
+from covidviz.datasets.samples import SPLITS, Listing, Sample, Split, note_on
+from covidviz.datasets.table import USUAL_NAMES, Table, column_key
 from covidviz.errors import CovidvizError
 
-_SPLIT_SPELLINGS: dict[str, Split] = {
-    **{split: split for split in SPLITS},
-    "training": "train",
-    "valid": "val",
-    "validation": "val",
-    "testing": "test",
-}
+_NO_ID = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
 
 
-def parse_split(text: str) -> Split | None:
-    return _SPLIT_SPELLINGS.get(text.casefold())
-
-
-def read_manifest(manifest: Path) -> list[Sample]:
-    """Read a manifest as it was written or as a spreadsheet saved it."""
-    try:
-        lines = manifest.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-    except UnicodeDecodeError:
-        raise CovidvizError(f"{manifest} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-
-    start, delimiter = _find_header(manifest, lines)
-    rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    columns = [_column_name(cell) for cell in next(rows)]
-    if repeated := [name for name in columns if name and columns.count(name) > 1]:
-        raise CovidvizError(f"{manifest} has the column '{repeated[0]}' twice.")
-    samples = []
-    for row in rows:
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or [_column_name(cell) for cell in cells] == columns:
-            continue
+def read_manifest(
+    table: Table,
+    columns: Mapping[str, Sequence[str]],
+    index: ScanIndex,
+    in_folders: Mapping[Path, Sample],
+    *,
+    source: str,
+    split: Split | None = None,
+) -> Listing:
+    """A sample for each row. What the table doesn't say comes from the scan's folders."""
+    labels_of = _label_reader(table, columns["label"])
+    samples, unlabelled = [], []
+    for line, cells in table.rows.items():
+        row = dict(zip(table.columns, cells, strict=False))
+        said = {role: row.get(names[0], "") for role, names in columns.items()}
         try:
-            if any(cells[len(columns) :]):
-                raise CovidvizError("it has more cells than the header has columns.")
-            samples.append(_sample(manifest, dict(zip(columns, cells, strict=False))))
+            if not said["path"] or (
+                not said["label"] and column_key(columns["label"][0]) == "label"
+            ):
+                raise CovidvizError("it needs both a path and a label.")
+            path = _locate(table, said, index)
+            placed = in_folders.get(path) or Sample(path, "", source, str(path))
+            labels = [placed.label] if columns["label"] == [FOLDERS] else labels_of(row)
+            if len(labels) == 1 and labels[0]:
+                samples.append(_sample(table, said, labels[0], placed, split))
+            else:
+                unlabelled.append(path)
         except CovidvizError as error:
-            raise CovidvizError(f"{manifest}, line {start + rows.line_num}: {error}") from None
-    return samples
+            raise CovidvizError(f"{table.path.name}, line {line}: {error}") from None
+    notes = note_on(unlabelled, "Scans with no class or several, left out")
+    return Listing([*dict.fromkeys(samples)], notes)  # a table of boxes repeats a scan's row
 
 
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
+def _label_reader(table: Table, names: Sequence[str]) -> Callable[[Mapping[str, str]], list[str]]:
+    first, key = names[0], column_key(names[0])
+    if names[1:]:
+        if other := [name for name in names if not {*map(tidy, table.cells(name))} & (YES | NO)]:
+            raise CovidvizError(
+                f"Of several label columns each holds 0 or 1; '{other[0]}' doesn't."
+            )
+        return lambda row: [tidy(name) for name in names if tidy(row[name]) in YES]
+    if (
+        first in table.columns
+        and key not in USUAL_NAMES["label"]
+        and is_yes_or_no(table.cells(first))
+    ):
+        classes = dict.fromkeys(YES, tidy(first)) | dict.fromkeys(NO - {""}, f"no {tidy(first)}")
+        return lambda row: [classes.get(tidy(row[first]), "")]
+    if key == "label":
+        return lambda row: [tidy(row[first])]
+    return lambda row: [*map(tidy, row[first].split("|"))]  # as ChestX-ray14 joins findings
 
 
-def _find_header(manifest: Path, lines: list[str]) -> tuple[int, str]:
-    for number, line in enumerate(lines[:20]):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if {"path", "label"} <= {_column_name(cell) for cell in cells}:
-                return number, delimiter
-    raise CovidvizError(f"{manifest} needs a header row with the columns 'path' and 'label'.")
+def _locate(table: Table, said: Mapping[str, str], index: ScanIndex) -> Path:
+    """Relative to the table, or else the one scan of that name."""
+    path = table.path.parent / said["path"].replace("\\", "/")
+    if path.is_file():
+        return path
+    found = index.find(said["path"])
+    hints = {tidy(said["label"]), tidy(said.get("split", ""))}
+    likeness = {x: len(hints & {*map(tidy, x.parts)}) for x in found}
+    most = max(likeness.values(), default=0)
+    best = [x for x in found if likeness[x] == most]
+    if best[1:]:
+        raise CovidvizError(f"{len(best)} files are named '{said['path']}'. Give its folder too.")
+    return best[0] if best else path
 
 
-def _sample(manifest: Path, row: dict[str, str]) -> Sample:
-    def file(column: str) -> Path | None:
-        if not row.get(column):
-            return None
-        return manifest.parent / row[column].replace("\\", "/")
+def _sample(
+    table: Table, said: Mapping[str, str], label: str, placed: Sample, split: Split | None
+) -> Sample:
+    def file(role: str) -> Path | None:
+        return table.path.parent / said[role].replace("\\", "/") if said.get(role) else None
 
-    path, lung_mask = file("path"), file("lung_mask")
-    if path is None or not row.get("label"):
-        raise CovidvizError("it needs both a path and a label.")
-    split = parse_split(row.get("split", ""))
-    if row.get("split") and split is None:
-        raise CovidvizError(f"the split '{row['split']}' is none of {', '.join(SPLITS)}.")
-    lungs_only = row.get("view", "").casefold() == "lungs"
-    if lungs_only and lung_mask is None:
+    if said.get("split") and (split := parse_split(said["split"])) is None:
+        raise CovidvizError(f"the split '{said['split']}' is none of {', '.join(SPLITS)}.")
+    lungs_only = said.get("view", "").casefold() == "lungs"
+    if lungs_only and not said.get("lung_mask"):
         raise CovidvizError("a scan whose view is 'lungs' needs a lung_mask.")
+    patient = tidy(said.get("patient", ""))
     return Sample(
-        path=path,
-        label=row["label"].casefold(),
-        source=(row.get("source") or manifest.resolve().parent.name).casefold(),
-        patient=row.get("patient", "").casefold() or str(path),
-        split=split,
-        lung_mask=lung_mask,
+        path=placed.path,
+        label=label,
+        source=tidy(said.get("source", "")) or placed.source,
+        patient=placed.patient if patient in _NO_ID else patient,
+        split=split or (None if "split" in said else placed.split),
+        lung_mask=file("lung_mask"),
         lesion_mask=file("lesion_mask"),
-        opacity_share=float(row["opacity_share"]) if row.get("opacity_share") else None,
+        opacity_share=_share(said.get("opacity_share", "")),
         lungs_only=lungs_only,
     )
+
+
+def _share(cell: str) -> float | None:
+    if cell.casefold() in _NO_ID:
+        return None
+    try:
+        share = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise CovidvizError(f"the opacity_share '{cell}' is no number from 0 to 1.")
+    return share

@@ -1,5 +1,6 @@
 """One labelled scan on disk."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -52,3 +53,17 @@ class Sample:
             return load_scan(path)
         except CovidvizError as error:
             raise CovidvizError(f"{path}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A dataset's samples, before any file is decoded."""
+
+    samples: list[Sample]
+    notes: list[str]  # how the layout was understood, and what was passed over
+
+
+def note_on(paths: Sequence[Path], what: str) -> list[str]:
+    """A note that counts files and names the first few, or none if there are none."""
+    names = ", ".join(f"{path.parent.name}/{path.name}" for path in paths[:2])
+    return [f"{what}: {len(paths):,} ({names}{', ...' * (len(paths) > 2)})."] if paths else []

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,13 @@ Pairs = NDArray[np.int64]  # (pairs, 2) of sample numbers
 
 
 def related_groups(samples: Sequence[Sample], copies: Pairs) -> NDArray[np.int32]:
-    """A number for each sample, shared by all that a patient or a copied image links."""
+    """A number for each sample, shared by all that a patient or a copied image links.
+
+    The folders "clear/p1" and "opacity/p1" may hold one person, so they are linked as well.
+    """
     first: dict[str, int] = {}
-    same_patient = [(i, first.setdefault(s.patient, i)) for i, s in enumerate(samples)]
+    names = (s.patient.rpartition("/")[2] if s.has_patient_id else s.patient for s in samples)
+    same_patient = [(i, first.setdefault(name, i)) for i, name in enumerate(names)]
     links = np.concatenate([np.array(same_patient), copies])
     graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(samples),) * 2)
     return connected_components(graph, directed=False)[1]
@@ -28,16 +32,26 @@ def complete_splits(samples: Sequence[Sample], copies: Pairs) -> list[Split]:
     """Keep the given splits, and carve the missing ones out of the rest, class by class."""
     given = {sample.split for sample in samples}
     missing: list[Split] = [split for split in ("test", "val") if split not in given]
-    splits: list[Split] = [sample.split or "train" for sample in samples]
-
     groups = defaultdict(list)
     for number, group in enumerate(related_groups(samples, copies)):
-        if splits[number] == "train":
+        if samples[number].split in (None, "train"):
             groups[group].append(number)
-    by_label = defaultdict(list)
-    for members in groups.values():
-        by_label[samples[members[0]].label].append(members)
 
+    # A group of several classes counts as its first or, if a split then lacks one, as its rarest.
+    labels = [sample.label for sample in samples]
+    spread = Counter(label for x in groups.values() for label in {labels[number] for number in x})
+    first, rarest = defaultdict(list), defaultdict(list)
+    for members in groups.values():
+        first[labels[members[0]]].append(members)
+        rarest[min((labels[number] for number in members), key=spread.__getitem__)].append(members)
+    attempts = [_carve(samples, by_label, missing) for by_label in (first, rarest)]
+    return max(attempts, key=lambda splits: len({*zip(labels, splits, strict=True)}))
+
+
+def _carve(
+    samples: Sequence[Sample], by_label: Mapping[str, list[list[int]]], missing: Sequence[Split]
+) -> list[Split]:
+    splits: list[Split] = [sample.split or "train" for sample in samples]
     for remaining in by_label.values():
         random.Random(0).shuffle(remaining)  # never the run's seed: `evaluate` must split alike
         wanted = sum(map(len, remaining)) * _HELD_OUT_SHARE

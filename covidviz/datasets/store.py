@@ -1,15 +1,17 @@
-"""Datasets kept under COVIDVIZ_HOME: uploaded ones and the phantom sets."""
+"""Datasets kept under COVIDVIZ_HOME, uploaded or drawn, and zips that are only passing through."""
 
+import atexit
 import hashlib
 import json
 import re
 import shutil
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from covidviz import settings
-from covidviz.datasets.manifest import parse_split
+from covidviz.datasets.names import parse_split
 from covidviz.errors import CovidvizError
 from covidviz.progress import track
 from covidviz.scans.files import File, decoding, is_clutter, zip_members
@@ -32,8 +34,36 @@ def mark_as_dataset(folder: Path) -> None:
 
 
 def store_zip(archive: File) -> Path:
-    members = [replace(x, name=x.name[len(archive.name) + 1 :]) for x in zip_members(archive)]
-    return store_files(PurePosixPath(archive.name).stem, members)
+    return store_files(PurePosixPath(archive.name).stem, _members(archive))
+
+
+def unpack_zip(path: Path) -> Path:
+    """A private folder of the zip's files, which no page offers and which ends with the process."""
+    scratch = tempfile.mkdtemp(prefix="covidviz-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    _copy(_members(File.on_disk(path)), folder := Path(scratch, path.name), "Unpacking the zip")
+    return folder
+
+
+def _members(archive: File) -> list[File]:
+    return [replace(x, name=x.name[len(archive.name) + 1 :]) for x in zip_members(archive)]
+
+
+def _copy(files: Sequence[File], folder: Path, title: str) -> None:
+    for file in track(files, title):
+        target = (folder / file.name).resolve()
+        if not target.is_relative_to(folder.resolve()):
+            raise CovidvizError(f"'{file.name}' would be written outside the dataset.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb") as copy:
+            copy.writelines(_chunks(file))
+
+
+def _chunks(file: File) -> Iterator[bytes]:
+    """Read apart from the writing, so that a full disk isn't blamed on the file."""
+    with decoding("file"), file.open() as stream:
+        while chunk := stream.read(2**20):
+            yield chunk
 
 
 def store_files(name: str, files: Sequence[File]) -> Path:
@@ -47,13 +77,7 @@ def store_files(name: str, files: Sequence[File]) -> Path:
     folder = stored_folder() / f"{plain}-{digest.hexdigest()[:8]}"
     if not folder.exists():
         with new_folder(folder) as draft:
-            for file in track(files, "Storing the dataset"):
-                target = (draft / file.name).resolve()
-                if not target.is_relative_to(draft.resolve()):
-                    raise CovidvizError(f"'{file.name}' would be written outside the dataset.")
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with file.open() as stream, target.open("wb") as copy:
-                    shutil.copyfileobj(stream, copy)
+            _copy(files, draft, "Storing the dataset")
             mark_as_dataset(draft)
     return folder
 
@@ -65,12 +89,12 @@ def delete_dataset(folder: Path) -> None:
 
 
 def datasets_under(root: Path) -> list[Path]:
-    """The root and the folders up to two levels below it, if they hold a manifest or folders."""
+    """The root and the folders up to two levels below it, if they hold a table or folders."""
     return [
         folder
         for folder in (root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/")))
         if not is_clutter(folder.relative_to(root).as_posix())
         and folder.resolve().is_relative_to(root.resolve())
         and not parse_split(folder.name)
-        and ((folder / "manifest.csv").is_file() or any(folder.glob("*/")))
+        and (any(folder.glob("*.csv")) or any(folder.glob("*/")))
     ]

@@ -12,7 +12,7 @@ from covidviz.errors import CovidvizError
 from covidviz.progress import track
 from covidviz.scans.fingerprints import fingerprint
 from covidviz.scans.framing import resize, to_square
-from covidviz.scans.loader import load_scan
+from covidviz.scans.loader import load_scan, patient_key
 from covidviz.scans.scan import Grey
 from covidviz.storage import cached_arrays
 
@@ -24,13 +24,19 @@ class Survey:
     faults: list[str]  # why each sample can't be read, or ""
     fingerprints: Grey  # (samples, 32)
     borders: Grey  # (samples, 60): the outermost ring of a 16 x 16 thumbnail
+    patients: list[str]  # each hashed DICOM patient id, or ""
 
 
 def survey(samples: Sequence[Sample]) -> Survey:
     listing = repr([_state(sample.path) for sample in samples])
     name = hashlib.sha256(listing.encode()).hexdigest()
     faults, fingerprints, borders = cached_arrays("surveys", name, lambda: _look(samples))
-    return Survey(faults.tolist(), fingerprints, borders)
+    (patients,) = cached_arrays("patients", name, lambda: [_patients(samples)])
+    return Survey(faults.tolist(), fingerprints, borders, patients.tolist())
+
+
+def _patients(samples: Sequence[Sample]) -> np.ndarray:
+    return np.array([patient_key(s.path) or "" for s in track(samples, "Reading patient ids")])
 
 
 def _state(path: Path) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from covidviz import settings
+from covidviz.datasets.columns import NO_ANSWERS, Columns
 from covidviz.errors import CovidvizError
 from covidviz.jobs.runs import Job, all_runs
 from covidviz.models.checkpoints import is_free
@@ -30,6 +31,11 @@ def as_flags(values: dict[str, Any]) -> list[str]:
     return words
 
 
+def _column_flags(columns: Columns) -> list[str]:
+    roles = {role: name for role, name in columns.items() if role != "table"}
+    return as_flags({"table": columns.get("table"), "column": roles})
+
+
 def unused_name(wish: str) -> str:
     """`wish` made fit for a model's name, with a number if a model or a waiting run has it."""
     base = re.sub(r"[^\w.-]+", "-", wish)[-70:].strip(".-")
@@ -46,11 +52,13 @@ class TrainingRequest:
     name: str | None = None
     device: str = "auto"
     output: Path | None = None
+    columns: Columns = field(default_factory=dict)
 
     def command(self, *, paths: bool = True) -> str:
         """The equal command. Cards get shared, so theirs names folders without `paths`."""
         words = ["covidviz", "train"]
         words += [str(path) if paths else path.resolve().name for path in self.datasets]
+        words += _column_flags(self.columns)
         words += ["--recipe", self.recipe if paths else Path(self.recipe).name]
         device = None if self.device == "auto" else self.device
         return shlex.join(words + as_flags({**self.changes, "device": device, "name": self.name}))
@@ -67,24 +75,32 @@ class TrainingRequest:
             name=self.name or (default_name if self.output else unused_name(default_name)),
             command=self.command(paths=False),
             datasets=tuple(path.resolve() for path in datasets),
+            columns=dict(self.columns),
             device=self.device,
             recipe=recipe,
             output=self.output and self.output.resolve(),
         )
 
 
-def experiment_job(options: Experiment, datasets: Sequence[Path], device: str = "auto") -> Job:
+def experiment_job(
+    options: Experiment,
+    datasets: Sequence[Path],
+    device: str = "auto",
+    columns: Columns = NO_ANSWERS,
+) -> Job:
     if options.name not in EXPERIMENTS:
         raise CovidvizError(
             f"There is no experiment '{options.name}'. Choose from {', '.join(EXPERIMENTS)}."
         )
     paths = tuple(path.resolve() for path in datasets)
     words = ["covidviz", "experiment", options.name, *(path.name for path in paths)]
+    words += _column_flags(columns)
     words += as_flags(options.model_dump(exclude={"name"}, exclude_defaults=True))
     return Job(
         name=options.name,
         command=shlex.join(words),
         datasets=paths,
+        columns=dict(columns),
         device=device,
         experiment=options,
     )

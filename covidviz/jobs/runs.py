@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from covidviz import settings
 from covidviz.errors import CovidvizError, explain
@@ -33,6 +33,7 @@ class Job(Settings):
     name: str
     command: str  # for cards, so without this computer's paths
     datasets: tuple[Path, ...]
+    columns: dict[str, str] = Field(default_factory=dict)  # answers about the datasets' tables
     device: str = "auto"
     recipe: Recipe | None = None
     output: Path | None = None
@@ -76,7 +77,7 @@ class Run:
         return self.folder / "state.safetensors"
 
     def read(self, name: str) -> Any:
-        """The content of "history" or "results", or None before there is any."""
+        """The content of a record such as "history" or "results", or None before there is any."""
         path = self.folder / f"{name}.json"
         return json.loads(path.read_bytes()) if path.is_file() else None
 

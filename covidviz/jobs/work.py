@@ -5,12 +5,14 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from covidviz.datasets.dataset import open_dataset, select
+from covidviz.datasets.audit import class_obstacle
+from covidviz.datasets.dataset import Dataset, open_dataset
 from covidviz.datasets.samples import Sample
-from covidviz.diagnosis.samples import detect_modality
+from covidviz.diagnosis.inspection import detect_modality
 from covidviz.errors import CovidvizError
 from covidviz.evaluation.evaluate import observe, write_figures
 from covidviz.evaluation.measures import ClassifierMeasure
+from covidviz.jobs.resuming import as_begun
 from covidviz.jobs.runs import Run
 from covidviz.models.checkpoints import Checkpoint, folder_for, free_folder
 from covidviz.models.families import CLASSIFIERS, INPUT_CHECK
@@ -21,14 +23,19 @@ from covidviz.training.recipe import Recipe
 from covidviz.training.train import train
 
 
-def carry_out(run: Run, on_epoch: Callable[[list[Epoch]], None] = lambda history: None) -> None:
+def carry_out(
+    run: Run,
+    on_epoch: Callable[[list[Epoch]], None] = lambda history: None,
+    on_dataset: Callable[[Dataset], None] = lambda dataset: None,
+) -> None:
+    """`on_dataset` is shown the scans that a training run has chosen, before it trains."""
     job = run.job
     if job.experiment:
-        result = run_experiment(job.experiment, job.datasets, job.device, job.command)
+        result = run_experiment(job.experiment, job.datasets, job.device, job.command, job.columns)
         run.write("results", result.model_dump())
         return
     assert job.recipe
-    recipe, samples = _gather(job.recipe, job.datasets)
+    recipe, samples = _gather(run, job.recipe, on_dataset)
 
     def record(history: list[Epoch]) -> None:
         run.write("history", history)
@@ -57,22 +64,28 @@ def _already_saved(run: Run, recipe: Recipe) -> Checkpoint | None:
     return found if is_own and found.card.command == job.command else None
 
 
-def _gather(recipe: Recipe, datasets: Sequence[Path]) -> tuple[Recipe, list[Sample]]:
-    if recipe.model == INPUT_CHECK:  # its classes are the modalities, one for each dataset
-        parts = [open_dataset([path]).samples for path in datasets]
-        found = zip(("cxr", "ct"), parts, strict=True)
-        return recipe, [replace(sample, label=label) for label, part in found for sample in part]
-    samples = open_dataset(datasets).samples
-    samples = select(samples, leave_out=recipe.leave_out, merge=recipe.merge)
-    if not samples:
-        raise CovidvizError("Every scan was left out.")
+def _gather(
+    run: Run, recipe: Recipe, on_dataset: Callable[[Dataset], None]
+) -> tuple[Recipe, list[Sample]]:
+    datasets = run.job.datasets
+    if recipe.model == INPUT_CHECK:  # its classes are the modalities: X-rays first, and then CT
+        films, slices = open_dataset(datasets[:1]), open_dataset(datasets[1:] or datasets)
+        parts = {"cxr": films, "ct": slices.select(leave_out=recipe.leave_out)}
+        return recipe, [replace(s, label=x) for x, part in parts.items() for s in part.samples]
+    dataset = open_dataset(datasets, columns=run.job.columns)
+    dataset = as_begun(run, dataset.select(leave_out=recipe.leave_out, merge=recipe.merge))
+    on_dataset(dataset)
+    samples = dataset.samples
+    seen = [sample for sample in samples if recipe.input.view == "lungs" or not sample.lungs_only]
+    if recipe.model in CLASSIFIERS and (obstacle := class_obstacle(seen)):
+        raise CovidvizError(obstacle)
     modality = recipe.modality or detect_modality(samples)
     return recipe.model_copy(update={"modality": modality}), samples
 
 
 def _test(run: Run, checkpoint: Checkpoint, samples: Sequence[Sample]) -> None:
     spec = checkpoint.card.spec
-    held_out = [s for s in samples if s.split == "test" and s.label in spec.labels]
+    held_out = [s for s in samples if s.split == "test"]
     (outcomes,) = observe([ClassifierMeasure(checkpoint)], held_out, spec.modality)
     if not outcomes.samples:
         return

@@ -35,7 +35,7 @@ def mean_share(shares: Sequence[float]) -> float:
     if not shares:
         return math.nan
     counts = np.array([max(getattr(one, "count", 1), 1) for one in shares])
-    return Share(np.mean(shares), len(shares) ** 2 / (1 / counts).sum())
+    return Share(float(np.mean(shares)), len(shares) ** 2 / (1 / counts).sum())
 
 
 def balanced_accuracy(truth: Array, called: Array) -> float:

@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from covidviz import settings
+from covidviz.datasets.columns import Unclear
 from covidviz.datasets.dataset import Dataset, open_dataset
 from covidviz.datasets.phantom_set import phantom_set
 from covidviz.datasets.store import (
@@ -18,7 +19,7 @@ from covidviz.datasets.store import (
 )
 from covidviz.scans.scan import Modality
 from covidviz.ui.access import may_manage
-from covidviz.ui.feedback import showing_errors, showing_progress
+from covidviz.ui.feedback import plain, quiet, showing_errors, showing_progress
 from covidviz.ui.memory import remembered
 from covidviz.ui.uploads import drop_zone, self_closing_popover
 
@@ -66,7 +67,45 @@ def choose_dataset(key: str, *, label: str = "Dataset", default: str | None = No
     if title in PHANTOM_SETS:
         with showing_progress():
             return phantom_set(PHANTOM_SETS[title])
-    return offered[title] if title else None
+    return offered[title] if title and _is_settled(offered[title], key) else None
+
+
+def chosen_columns(path: Path) -> dict[str, str]:
+    """What this browser has answered about the dataset's table. It holds on every page."""
+    return st.session_state.setdefault("columns", {}).setdefault(path, {})
+
+
+def _is_settled(path: Path, key: str) -> bool:
+    """Ask what the dataset's table leaves open, one question at a time."""
+    if answers := chosen_columns(path):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            quiet("You chose " + "; ".join(f"{role}: {name}" for role, name in answers.items()))
+            st.button("Choose again", key=f"{key}-again", on_click=answers.clear, type="tertiary")
+    try:
+        opened(path)
+    except Unclear as unclear:
+        field = f"{key}-{unclear.role}-{path}"
+        with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
+            if unclear.role == "label":
+                hint = "One column of names, or a column of 0 and 1 for each class"
+                names = st.multiselect(
+                    plain(unclear.question), unclear.options, key=field, placeholder=hint
+                )
+                answer = ",".join(names)
+            else:
+                answer = (
+                    st.selectbox(plain(unclear.question), unclear.options, None, key=field) or ""
+                )
+            st.button(
+                "Use this",
+                key=f"{field}-use",
+                type="primary",
+                disabled=not answer,
+                on_click=answers.update,
+                args=({unclear.role: answer},),
+            )
+        return False
+    return True
 
 
 def _uploader(key: str, chosen: str | None) -> None:
@@ -74,9 +113,9 @@ def _uploader(key: str, chosen: str | None) -> None:
         zips = drop_zone("A zip", f"{key}-zip", accept=False, show_label=True)
         files = drop_zone("Or a folder", f"{key}-folder", accept="directory", show_label=True)
         st.caption(
-            f"Class folders or a manifest.csv, up to {MAX_ZIP_BYTES // 10**9} GB. Put a larger "
-            "dataset in a folder that COVIDVIZ_DATA names. Unlike a scan dropped for diagnosis, "
-            "an uploaded dataset is saved on the computer that runs covidviz."
+            f"Class folders, or images with a CSV file, up to {MAX_ZIP_BYTES // 10**9} GB. Put a "
+            "larger dataset in a folder that COVIDVIZ_DATA names. Unlike a scan dropped for "
+            "diagnosis, an uploaded dataset is saved on the computer that runs covidviz."
         )
     if zips or files:
         with showing_errors(), showing_progress():
@@ -90,5 +129,10 @@ def _uploader(key: str, chosen: str | None) -> None:
 def opened(path: Path) -> Dataset:
     """The dataset, opened once for this browser."""
     allowed = [path] if path.is_relative_to(stored_folder()) else settings.data_roots()
+    columns = dict(chosen_columns(path))
     with showing_progress():
-        return remembered("dataset", path, lambda: open_dataset([path], inside=allowed))
+        return remembered(
+            "dataset",
+            (path, columns),
+            lambda: open_dataset([path], columns=columns, inside=allowed),
+        )

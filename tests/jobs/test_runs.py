@@ -1,12 +1,15 @@
 import errno
 import shlex
+import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
 from covidviz.cli import main
+from covidviz.datasets.dataset import open_dataset
 from covidviz.jobs.requests import TrainingRequest
 from covidviz.jobs.runs import Run, all_runs
 from covidviz.jobs.work import carry_out
@@ -98,3 +101,58 @@ def test_the_command_that_the_page_shows_runs_the_same_job(phantoms):
     assert (
         card.spec.labels == ("it's; $odd", "normal") and str(phantoms) not in card.model_dump_json()
     )
+
+
+def interrupted(folder):
+    def cut(history):
+        raise OSError(errno.EIO, "cut")
+
+    run = Run.create(request(folder, "mine", 2).job())
+    with pytest.raises(OSError), run.claimed():
+        carry_out(run, cut)
+    return run
+
+
+def resumed(run):
+    epochs, datasets = [], []
+    with run.claimed():
+        carry_out(run, lambda history: epochs.append(len(history)), datasets.append)
+    return epochs, datasets[0]
+
+
+def test_a_run_keeps_its_split_when_the_dataset_changes(phantoms, tmp_path):
+    folder = shutil.copytree(phantoms, tmp_path / "films")
+    manifest = folder / "manifest.csv"
+    header, *rows = manifest.read_text().splitlines()
+    manifest.write_text("\n".join([header, *rows[8:]]))
+    begun = open_dataset([folder]).samples
+    run = interrupted(folder)
+
+    manifest.write_text("\n".join([header, *rows]))
+    trained, swapped = (next(s for s in begun if s.split == x) for x in ("train", "test"))
+    shutil.copyfile(trained.path, swapped.path)
+    assert {*begun} - {*open_dataset([folder]).samples} > {swapped}  # it would now split otherwise
+    epochs, dataset = resumed(run)
+    assert epochs == [2] and "keeps its split" in dataset.notes[-1]
+    assert dataset.samples == [sample for sample in begun if sample != swapped]
+    assert run.read("results")["paths"] == [
+        str(s.path) for s in dataset.samples if s.split == "test"
+    ]
+
+
+def test_a_run_starts_over_when_its_classes_have_changed(phantoms, tmp_path):
+    folder = shutil.copytree(phantoms, tmp_path / "films")
+    run, manifest = interrupted(folder), folder / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace("covid", "opacity"))
+    epochs, dataset = resumed(run)
+    assert epochs == [1, 2] and "starts over" in run.read("notice") == dataset.notes[-1]
+
+
+def test_chosen_columns_reach_the_run_and_its_command(phantoms, tmp_path):
+    folder = shutil.copytree(phantoms, tmp_path / "films")
+    manifest = folder / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace("label", "Seen as"))
+    wanted = replace(request(folder, "mine", 1), columns={"label": "Seen as"})
+    assert main(shlex.split(wanted.command())[1:]) == 0
+    assert all_runs()[0].job.columns == wanted.job().columns == {"label": "Seen as"}
+    assert find_checkpoint("mine", "cxr").card.spec.labels == ("covid", "normal")

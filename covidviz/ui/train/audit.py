@@ -8,9 +8,9 @@ import streamlit as st
 
 from covidviz.datasets.audit import Audit, audit
 from covidviz.datasets.dataset import Dataset
-from covidviz.datasets.samples import SPLITS, Sample
+from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import subsample
-from covidviz.diagnosis.samples import refusals
+from covidviz.diagnosis.inspection import refusals
 from covidviz.scans.scan import Grey, Modality
 from covidviz.ui.feedback import plain, showing_progress
 from covidviz.ui.memory import remembered
@@ -18,24 +18,27 @@ from covidviz.ui.memory import remembered
 _CHECKED_AT_ONCE = 120
 
 
-def show_audit(dataset: Dataset, root: Path) -> None:
+def show_audit(dataset: Dataset, root: Path) -> Audit:
     found = remembered("audit", dataset, lambda: audit(dataset))
     counts, notes = st.columns([2, 3], gap="medium")
     with counts:
-        table = pd.Series(found.counts).unstack(fill_value=0)
-        st.dataframe(table[[split for split in SPLITS if split in table]])
+        st.dataframe(pd.DataFrame.from_dict(found.counts, orient="index"))
+        st.caption(" ".join(map(plain, [f"{found.summary}.", *found.notes])))
         if found.border_accuracy is not None:
             st.caption(
                 f"Shortcut check: the image border alone gives {found.border_accuracy:.0%} "
                 "balanced accuracy."
             )
     with notes:
+        if found.obstacle:
+            st.error(plain(found.obstacle), icon=":material/error:")
         if found.warnings:
             st.warning("\n".join(f"- {plain(warning)}" for warning in found.warnings))
-        else:
+        elif not found.obstacle:
             st.success("No imbalance, copies, patients across splits or border shortcut was found.")
     _thumbnails(dataset)
     _lists(dataset, found, root)
+    return found
 
 
 def _thumbnails(dataset: Dataset) -> None:
