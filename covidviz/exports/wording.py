@@ -1,63 +1,124 @@
-"""The sentences that the page and the printed report share."""
+"""The words that the page, the command line and the exports share."""
 
-from covidviz.diagnosis.diagnose import Diagnosis
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+
+from covidviz.diagnosis.answers import Answer
+from covidviz.diagnosis.result import Diagnosis
 from covidviz.models.cards import Card
-from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import FAMILIES
 
-_STRONGEST = "siamese-vgg16"
-_ONLY_SOURCE_WITH_BOTH = "cohen"
+QUESTION = "Lung opacity"
+CAVEATS = (
+    "The score assumes that half of all scans have a finding. A tumour or fluid can be taken for "
+    "pneumonia. No other disease is looked for, and early infection often shows nothing."
+)
+KIND_CAVEAT = "Weak guess at the kind"
+HEAT_CAVEAT = "A heat map shows where a model looked, not where disease is."
+CHANGE_CAVEAT = "Breath, position and technique change these figures too."
+IDENTIFIERS_NOTE = (
+    "A segmentation and a secondary capture, marked as not for clinical use. They join the "
+    "patient's study, and so carry its identifiers, such as the name and the date of birth."
+)
+
+# The shipped CT models keep these labels for the programs that read them, but answer this.
+_CT_MEANINGS = {"covid": "opacity", "non-covid": "no opacity"}
+_XRAY_LABELS = {"covid", "normal", "pneumonia"}
 
 
 def model_title(name: str) -> str:
     return FAMILIES[name].title if name in FAMILIES else name
 
 
-def track_record(card: Card) -> str:
-    parts = []
-    for split, where in (("test", "test scans"), ("external", "from other hospitals")):
-        if measured := card.headline(split):
-            parts.append(
-                f"{measured.figures['balanced_accuracy'].value:.0%} on {measured.scans:,} {where}"
-            )
-    return f"Balanced accuracy {', '.join(parts)}." if parts else "Its accuracy is not measured."
+def model_remark(name: str) -> str:
+    return FAMILIES[name].remark if name in FAMILIES else "Yours, and no part of the reading."
 
 
-def reading_notes(diagnosis: Diagnosis) -> list[str]:
+def meanings(labels: Collection[str], *, shipped: bool = True) -> dict[str, str]:
+    """What each of a model's labels stands for. A user's own classes mean what they say."""
+    is_ct = shipped and {*labels} == {*_CT_MEANINGS}
+    return _CT_MEANINGS if is_ct else {label: label for label in labels}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One model's answer as it is shown."""
+
+    label: str  # "opacity", "no opacity", or a class of the user's own
+    score: float  # for opacity, or else for that class
+    classes: Mapping[str, float]
+    guesses_kind: bool = False
+
+    @property
+    def of_opacity(self) -> bool:
+        return self.label in ("opacity", "no opacity")
+
+
+def statement(model: str, answer: Answer) -> Statement:
+    """It leads with what a scan can show. Which infection that is, a model can barely tell."""
+    meant = meanings(answer.probabilities, shipped=model in FAMILIES)
+    classes = {meant[label]: share for label, share in answer.probabilities.items()}
+    guesses_kind = "normal" in classes and {*classes} <= _XRAY_LABELS
+    if not guesses_kind and meant is not _CT_MEANINGS:
+        return Statement(answer.label, classes[answer.label], classes)
+    score = answer.finding_probability
+    return Statement("opacity" if score >= 0.5 else "no opacity", score, classes, guesses_kind)
+
+
+def track_record(card: Card, figure: str = "balanced_accuracy") -> str:
+    """`figure` is "balanced_accuracy" or "auc"."""
+    title, style = ("AUC", ".2f") if figure == "auc" else ("Balanced accuracy", ".0%")
+    parts = [
+        f"{measured.figures[figure].value:{style}} on {measured.scans:,} {where}"
+        for split, where in (("test", "test scans"), ("external", "from other hospitals"))
+        if (measured := card.headline(split)) and figure in measured.figures
+    ]
+    return f"{title} {', '.join(parts)}." if parts else "Its accuracy is not measured."
+
+
+def headline_figure(card: Card, split: str, figure: str) -> float | None:
+    measured = card.headline(split)
+    return measured.figures[figure].value if measured and figure in measured.figures else None
+
+
+def pair_record(card: Card) -> str:
+    """How far a Siamese model's "same class" can be trusted, if that was measured."""
+    auc = headline_figure(card, "test", "verification_auc")
+    if auc is None:
+        return ""
+    return f"On pairs of test scans, “same class” has an AUC of {auc:.2f}; guessing gives 0.50."
+
+
+def reading_notes(diagnosis: Diagnosis, left_out: Collection[int] = ()) -> list[str]:
     notes = []
     if diagnosis.reading and diagnosis.reading.disagreement:
         notes.append("The models disagree on this scan.")
-    if diagnosis.lesion_share is not None:
-        notes.append(f"Lesions take up {diagnosis.lesion_share:.1%} of the lung.")
+    if diagnosis.opacity_share is not None:
+        notes.append(f"Opacity takes up {diagnosis.opacity_share:.1%} of the lung.")
     if diagnosis.slices:
         scored = sum(one.reading is not None for one in diagnosis.slices)
-        notes.append(f"{scored} of {len(diagnosis.slices)} slices show lung and were scored.")
-    return [*notes, *_second_question(diagnosis), *diagnosis.notes]
+        notes.append(f"{scored} of {len(diagnosis.slices)} slices were scored.")
+    if left_out:
+        notes.append(f"Left out by the reader: {slice_numbers(left_out)}.")
+    return [*notes, *diagnosis.notes]
 
 
-def _second_question(diagnosis: Diagnosis) -> list[str]:
-    """COVID-19 against other pneumonia, which an X-ray can barely tell."""
-    answer = diagnosis.answers.get(_STRONGEST)
-    if diagnosis.modality != "cxr" or not answer or not diagnosis.reading:
-        return []
-    if diagnosis.reading.finding == "absent":
-        return []
-    covid, other = answer.probabilities["covid"], answer.probabilities["pneumonia"]
-    leaning = "COVID-19" if covid > other else "another pneumonia"
-    note = f"Weak evidence on the kind: it leans to {leaning}"
-    test = find_checkpoint(_STRONGEST, "cxr").card.figures.get("test", {})
-    if measured := test.get(_ONLY_SOURCE_WITH_BOTH):
-        auc = measured.figures["auc_covid_against_pneumonia"].value
-        note += f"; within one source that call has an AUC of {auc:.2f}, where guessing gives 0.50"
-    return [f"{note}."]
+def slice_numbers(numbers: Collection[int]) -> str:
+    """As people count them: "slices 3 to 5, 9"."""
+    ranked = enumerate(sorted(numbers))
+    runs = [[n + 1 for _, n in run] for _, run in groupby(ranked, lambda x: x[1] - x[0])]
+    listed = ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else f"{run[0]}" for run in runs)
+    return f"slice{'s' if len(numbers) > 1 else ''} {listed}"
+
+
+def score_text(score: float) -> str:
+    """Never 0 or 1, which would claim a certainty that no model has."""
+    return "<0.01" if score < 0.005 else ">0.99" if score >= 0.995 else f"{score:.2f}"
 
 
 def percent(probability: float) -> str:
-    """As HTML. Never 0% or 100%, which would claim a certainty that no model has."""
+    """Never 0% or 100%, for the same reason."""
     return (
-        "&lt;1%"
-        if probability < 0.005
-        else "&gt;99%"
-        if probability >= 0.995
-        else f"{probability:.0%}"
+        "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
     )

@@ -9,7 +9,7 @@ from PIL import ImageColor
 from covidviz.graphs.pixel_graph import PixelGraph
 from covidviz.metrics.figures import Array
 from covidviz.plots.graphs import NODE_COLOURS, link_lines
-from covidviz.plots.style import BLUE, GREY, LESION_OUTLINE, ORANGE, TEAL, chart, lightbox
+from covidviz.plots.style import BLUE, GREY, OPACITY_OUTLINE, ORANGE, TEAL, chart, lightbox
 from covidviz.plots.viewer import picture
 from covidviz.scans.scan import Floats, Grey, Mask
 from covidviz.scans.windows import stretch
@@ -152,7 +152,7 @@ def stars(neighbourhoods: Mapping[str, Sequence[float]]) -> go.Figure:
                 text=[name, *(f"{value:g}" for value in values)],
                 mode="markers+text",
                 textfont_color="#070b0f",
-                marker={"size": 30, "color": [LESION_OUTLINE, *["#6cc9d1"] * len(values)]},
+                marker={"size": 30, "color": [OPACITY_OUTLINE, *["#6cc9d1"] * len(values)]},
             ),
         ]
     figure = chart(traces, height=190).update_layout(showlegend=False, hovermode=False, margin_t=0)

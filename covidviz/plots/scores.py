@@ -1,35 +1,12 @@
-"""Where scans fall: along a series, and among the training scans."""
+"""Where scans fall among the training scans."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
-from covidviz.plots.style import GREY, ORANGE, TEAL, chart, label_colours, label_markup
+from covidviz.plots.style import chart, label_colours, label_markup
 from covidviz.scans.scan import Floats
-
-
-def series_curve(
-    scores: Sequence[float | None],
-    shares: Sequence[float | None],
-    band: Sequence[float],
-    shown: int,
-) -> go.Figure:
-    """Slices without lung have no score, and leave a gap."""
-    numbers = list(range(1, len(scores) + 1))
-    curves = {"Score": (scores, TEAL), "Share of lung involved": (shares, ORANGE)}
-    traces = [
-        go.Scatter(
-            x=numbers, y=values, name=name, mode="lines+markers", marker_size=4, line_color=colour
-        )
-        for name, (values, colour) in curves.items()
-    ]
-    figure = chart(traces, height=130)
-    figure.add_hrect(*band, fillcolor=GREY, opacity=0.15, line_width=0)
-    figure.add_vline(shown + 1, line_color=GREY, line_dash="dot")
-    figure.update_xaxes(range=[0.5, len(scores) + 0.5], fixedrange=True)
-    figure.update_yaxes(range=[-0.05, 1.05], tickformat=".0%", dtick=0.5, fixedrange=True)
-    return figure.update_layout(hovermode="x unified", margin_t=20, margin_b=0)
 
 
 def embedding_map(

@@ -9,15 +9,21 @@ import plotly.graph_objects as go
 
 BLUE, ORANGE, PURPLE, TEAL, GREY = "#2f86c5", "#d9731a", "#b565a7", "#14919b", "#7d8b97"
 SERIES = (TEAL, ORANGE, PURPLE, BLUE, "#c9a800", GREY, "#56b4e9", "#8c564b")
-LUNG_OUTLINE, LESION_OUTLINE = "#4fd1e0", "#ffb000"
+LUNG_OUTLINE, OPACITY_OUTLINE = "#4fd1e0", "#ffb000"
 LIGHTBOX = "#070b0f"  # scans are shown on black in either theme
 
-_KNOWN = {"normal": BLUE, "non-covid": BLUE, "covid": ORANGE, "pneumonia": PURPLE}
+_KNOWN = {
+    **dict.fromkeys(("normal", "non-covid", "no opacity"), BLUE),
+    **dict.fromkeys(("covid", "opacity"), ORANGE),
+    "pneumonia": PURPLE,
+}
 _TITLES = {
     "covid": "COVID-19",
     "non-covid": "Not COVID-19",
     "normal": "Normal",
     "pneumonia": "Pneumonia",
+    "opacity": "Opacity",
+    "no opacity": "No opacity",
 }
 
 

@@ -1,69 +1,89 @@
 """The reading's banner and the models' cards."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from html import escape
+from math import ceil
 
 import streamlit as st
 
-from covidviz.diagnosis.diagnose import Diagnosis
-from covidviz.diagnosis.reading import BLIND_SPOTS, QUESTIONS, combiner
-from covidviz.exports.wording import model_title, percent, reading_notes, track_record
+from covidviz.diagnosis.reading import combiner
+from covidviz.diagnosis.result import Diagnosis
+from covidviz.exports import wording
+from covidviz.exports.wording import percent, score_text
+from covidviz.models.cards import Card
 from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.families import FAMILIES
 from covidviz.plots.style import BLUE, GREY, ORANGE, label_colours, label_markup
 from covidviz.scans.scan import MODALITY_NAMES
 
 
-def reading_banner(diagnosis: Diagnosis) -> None:
+def reading_banner(diagnosis: Diagnosis, name: str, left_out: Collection[int] = ()) -> None:
     reading, modality = diagnosis.reading, diagnosis.modality
     assert reading and modality
     low, high = combiner(modality).band.tolist()
     scale = f"{BLUE} {low:.1%}, {GREY} {low:.1%} {high:.1%}, {ORANGE} {high:.1%}"
-    tags = [MODALITY_NAMES[modality], *(["synthetic"] if diagnosis.synthetic else [])]
+    tags = [MODALITY_NAMES[modality]]
+    tags += ["whole study"] * bool(diagnosis.slices) + ["synthetic"] * diagnosis.synthetic
+    notes = escape(" ".join(wording.reading_notes(diagnosis, left_out)))
     st.html(f"""
 <div class="reading {reading.finding}" role="status">
   <div class="verdict">
-    <div class="finding">{QUESTIONS[modality]}: <b>{reading.finding}</b></div>
-    <span class="quiet">{escape(diagnosis.name)}</span>
+    <div class="finding">{wording.QUESTION}: <b>{reading.finding}</b></div>
+    <span class="quiet">{escape(name)}</span>
     {" ".join(f'<span class="tag">{tag}</span>' for tag in tags)}
   </div>
-  <div>
-    <div class="spread"><span>Calibrated probability</span><b>{percent(reading.score)}</b></div>
+  <div class="score">
+    <div class="spread"><span>Score</span><b>{escape(score_text(reading.score))}</b></div>
     <div class="gauge" style="background: linear-gradient(to right, {scale})">
       <i style="left: {reading.score:.1%}"></i>
     </div>
     <div class="spread quiet"><span>absent</span><span>inconclusive</span><span>present</span></div>
   </div>
-  <div class="words quiet"><b>{escape(" ".join(reading_notes(diagnosis)))}</b> {BLIND_SPOTS}</div>
+  <div class="words"><b>{notes}</b> <span class="quiet">{wording.CAVEATS}</span></div>
 </div>""")
 
 
-def probability_bars(probabilities: Mapping[str, float]) -> str:
-    colours = label_colours(list(probabilities))
+def probability_bars(probabilities: Mapping[str, float], *, shipped: bool = True) -> str:
+    meant = wording.meanings(probabilities, shipped=shipped)
+    colours = label_colours(list(meant.values()))
     rows = (
-        f'<span>{label_markup(label)}</span><span class="track">'
-        f'<i style="width: {p:.1%}; background: {colours[label]}"></i></span>'
-        f"<span>{percent(p)}</span>"
+        f'<span>{label_markup(meant[label])}</span><span class="track">'
+        f'<i style="width: {p:.1%}; background: {colours[meant[label]]}"></i></span>'
+        f"<span>{escape(percent(p))}</span>"
         for label, p in probabilities.items()
     )
     return f'<div class="bars">{"".join(rows)}</div>'
 
 
-def model_cards(diagnosis: Diagnosis) -> None:
-    cards = []
-    for name, answer in diagnosis.answers.items():
-        card = find_checkpoint(name, diagnosis.modality).card
-        remark = (
-            FAMILIES[name].remark
-            if name in FAMILIES
-            else "Your model. It is no part of the reading."
-        )
-        cards.append(f"""
+def model_cards(diagnosis: Diagnosis, *, most_across: int = 4) -> None:
+    """In rows of nearly equal length, which the cards stretch to fill."""
+    count = max(len(diagnosis.answers), 1)
+    across = ceil(count / ceil(count / most_across))
+    cards = "".join(_card(name, diagnosis) for name in diagnosis.answers)
+    st.html(f'<div class="cards" style="--across: {across}">{cards}</div>')
+
+
+def _card(name: str, diagnosis: Diagnosis) -> str:
+    said = wording.statement(name, diagnosis.answers[name])
+    card = find_checkpoint(name, diagnosis.modality).card
+    guess = f'<div class="guess">{wording.KIND_CAVEAT}</div>' if said.guesses_kind else ""
+    return f"""
 <div class="card">
-  <div class="name">{escape(model_title(name))}</div>
-  <div class="spread"><span class="answer">{label_markup(answer.label)}</span>
-    <span class="quiet">{answer.seconds * 1000:,.0f} ms</span></div>
-  {probability_bars(answer.probabilities)}
-  <div class="quiet"><b>{remark}</b> {track_record(card)}</div>
-</div>""")
-    st.html(f'<div class="cards">{"".join(cards)}</div>')
+  <div class="name">{escape(wording.model_title(name))}</div>
+  <div class="spread">
+    <span class="answer{" found" * (said.label == "opacity")}">{label_markup(said.label)}</span>
+    <span class="quiet" title="Its score">{escape(score_text(said.score))}</span>
+  </div>
+  {guess}{probability_bars(said.classes, shipped=False)}
+  <div class="quiet" title="{escape(wording.track_record(card, "auc"))}">
+    {_short_record(card)} <b>{wording.model_remark(name)}</b>
+  </div>
+</div>"""
+
+
+def _short_record(card: Card) -> str:
+    parts = [
+        f"{auc:.2f} {where}"
+        for split, where in (("test", "test"), ("external", "outside"))
+        if (auc := wording.headline_figure(card, split, "auc")) is not None
+    ]
+    return f"AUC {', '.join(parts)}." if parts else ""

@@ -1,39 +1,47 @@
 """The scans that one browser is looking at. They live in its session and nowhere else."""
 
 import uuid
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
 import streamlit as st
 
-from covidviz.scans.scan import Entry, LazyScan, Scan
-
-Value = TypeVar("Value")
+from covidviz.scans.files import File
+from covidviz.scans.loader import open_files
+from covidviz.scans.scan import Entry, Scan
+from covidviz.ui.memory import forget
 
 
 @dataclass
+class Workspace:
+    """What the user has done to one scan or study. None of it carries over to another."""
+
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    left_out: frozenset[int] = frozenset()
+    prior: "Case | None" = None
+    title: str | None = None  # of the report
+
+
+@dataclass(eq=False)
 class Case:
+    """What was dropped or picked in one go. Purposes that start with "case" are its memory."""
+
     entries: list[Entry]
     notes: list[str] = field(default_factory=list)
     credit: str = ""
+    files: Sequence[File] = ()
+    could_be_study: bool = False
+    as_study: bool = False
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # gives each case its own widgets
+    open_row: int | None = None
     shown: Scan | None = None  # the image on screen, which the Learn page can use
-    second: LazyScan | None = None  # dropped to compare with
-    _loaded: tuple[LazyScan, Scan] | None = None
-    _results: dict[Hashable, Any] = field(default_factory=dict)
+    workspaces: dict[Entry, Workspace] = field(default_factory=lambda: defaultdict(Workspace))
 
-    def load(self, lazy: LazyScan) -> Scan:
-        """Only the last image is kept decoded."""
-        if self._loaded is None or self._loaded[0] is not lazy:
-            self._loaded = lazy, lazy.load()
-        return self._loaded[1]
-
-    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """No widget reruns a model on an unchanged scan."""
-        if key not in self._results:
-            self._results[key] = compute()
-        return self._results[key]
+    @classmethod
+    def of_files(cls, files: Sequence[File], *, as_study: bool = False) -> "Case":
+        opened = open_files(files, as_study=as_study)
+        return cls(opened.entries, opened.notes, "", files, opened.could_be_study, as_study)
 
 
 def current_case() -> Case | None:
@@ -41,4 +49,5 @@ def current_case() -> Case | None:
 
 
 def open_case(case: Case | None) -> None:
+    forget("case")
     st.session_state["case"] = case

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from covidviz import settings
 from covidviz.online import is_reachable
 from covidviz.scans.examples import Example, examples
-from covidviz.scans.framing import resize
+from covidviz.scans.framing import shrink
 from covidviz.scans.loader import load_scan
 from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.scan import Entry, Grey, LazyScan, Scan, middle_scan
@@ -17,6 +18,7 @@ from covidviz.ui.case import Case
 from covidviz.ui.feedback import quiet, showing_errors
 
 _PATCHES = 9
+_THUMBNAIL_SIZE = 256
 
 
 def _phantom(title: str) -> Case:
@@ -60,7 +62,10 @@ def scan_choices() -> dict[str, Callable[[], Scan]]:
 
 @st.cache_data(show_spinner=False)
 def _thumbnail(title: str) -> Grey:
-    return resize(scan_choices()[title]().pixels, 256, 256)
+    """In its own proportions, on a black square."""
+    small = shrink(scan_choices()[title]().pixels, _THUMBNAIL_SIZE)
+    spare = [max(small.shape) - side for side in small.shape]
+    return np.pad(small, [(gap // 2, gap - gap // 2) for gap in spare])
 
 
 def gallery() -> Case | None:

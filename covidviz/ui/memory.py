@@ -1,16 +1,32 @@
-"""One remembered value for each purpose, kept in this browser's session."""
+"""The one cache of a browser's session: one remembered value for each purpose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 import streamlit as st
 
 Value = TypeVar("Value")
+_PREFIX = "remembered-"
 
 
 def remembered(purpose: str, inputs: object, compute: Callable[[], Value]) -> Value:
     """Compute again only when `inputs` have changed."""
-    key = f"remembered-{purpose}"
+    key = _PREFIX + purpose
     if key not in st.session_state or st.session_state[key][0] != inputs:
         st.session_state[key] = inputs, compute()
     return st.session_state[key][1]
+
+
+def remembered_each(purpose: str, inputs: Hashable, compute: Callable[[], Value]) -> Value:
+    """Keep a value for all the `inputs` seen, until the purpose is forgotten."""
+    values: dict[Hashable, Value] = remembered(purpose, None, dict)
+    if inputs not in values:
+        values[inputs] = compute()
+    return values[inputs]
+
+
+def forget(start: str) -> None:
+    """Free the values of every purpose whose name has this start."""
+    for key in list(st.session_state):
+        if str(key).startswith(_PREFIX + start):
+            del st.session_state[key]

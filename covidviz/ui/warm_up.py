@@ -9,7 +9,7 @@ from covidviz.errors import CovidvizError
 
 
 def _load() -> None:
-    import covidviz.ui.result  # noqa: F401
+    import covidviz.ui.diagnose.page  # noqa: F401
     from covidviz.diagnosis.diagnose import diagnose
     from covidviz.scans.phantom import draw_phantom
 

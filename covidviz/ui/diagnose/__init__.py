@@ -1,0 +1,1 @@
+"""The Diagnose page once scans are open."""

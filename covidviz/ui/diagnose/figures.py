@@ -1,0 +1,48 @@
+"""A study's zones, and the change since the prior."""
+
+from collections.abc import Sequence
+from html import escape
+
+import streamlit as st
+
+from covidviz.diagnosis.result import Diagnosis
+from covidviz.diagnosis.volumes import Volumes
+from covidviz.exports import tables
+from covidviz.exports.wording import CHANGE_CAVEAT
+from covidviz.plots.overlays import data_uri
+
+
+def zones_card(volumes: Volumes) -> None:
+    st.html(f"""
+<div class="box zones">
+  <div class="name">Opacity by zone <span class="quiet">thirds, not lobes</span></div>
+  {_lungs(tables.zone_figures(volumes))}{_table(tables.volume_rows(volumes))}
+</div>""")
+
+
+def change_card(current: Diagnosis, prior: Diagnosis, name: str) -> None:
+    zones = ""
+    if current.volumes and prior.volumes:
+        zones = _lungs(tables.zone_changes(current.volumes, prior.volumes))
+    notes = " ".join(f"Prior: {note}" for note in prior.notes)
+    st.html(f"""
+<div class="box change">
+  <div class="name">Change since the prior <span class="quiet">{escape(name)}</span></div>
+  {_table(tables.change_rows(current, prior))}{zones}
+  <div class="quiet"><b>{escape(notes)}</b> {CHANGE_CAVEAT}</div>
+</div>""")
+
+
+def _lungs(figures: tables.ZoneFigures) -> str:
+    """Each zone's figures stand beside it."""
+    cells = "".join(
+        f'<div title="{zone}"><b>{share}</b><small>{volume}</small></div>'
+        for zone, share, volume in figures.rows
+    )
+    image = f'<img src="{data_uri(figures.diagram)}" alt="The lungs in six zones">'
+    return f'<div class="lungs">{cells}{image}<i>R</i><i>L</i></div>'
+
+
+def _table(rows: Sequence[tables.Row]) -> str:
+    lines = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
+    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"

@@ -1,0 +1,64 @@
+"""Handing a study to the browser a few slices at a time, so that the first shows at once."""
+
+import time
+import uuid
+from dataclasses import dataclass, field
+
+from streamlit import runtime
+
+from covidviz.exports.examination import Examination
+from covidviz.ui.diagnose.viewer.frames import (
+    heat_frame,
+    shrinkage,
+    slice_frame,
+    unreadable_frame,
+)
+
+
+@dataclass(eq=False)
+class Feed:
+    """The frames made so far of one examination."""
+
+    examination: Examination
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _frames: dict[tuple[str, int], bytes] = field(default_factory=dict)  # by model and slice
+    _steps: dict[int, float] = field(default_factory=dict)
+
+    def prepare(self, around: int, model: str = "", seconds: float = 0) -> None:
+        """That slice, then the nearest others while time is left. `model` adds its heat maps."""
+        slices, deadline = self.examination.slices, time.monotonic() + seconds
+        for number in sorted(range(len(slices)), key=lambda other: abs(other - around)):
+            if ("", number) not in self._frames:
+                self._frames["", number] = self._slice_frame(number)
+            inspection = slices[number].inspection
+            if (
+                inspection
+                and model in slices[number].answers
+                and (model, number) not in self._frames
+            ):
+                self._frames[model, number] = heat_frame(inspection, model, self._steps[number])
+            if time.monotonic() >= deadline:
+                return
+
+    def _slice_frame(self, number: int) -> bytes:
+        found = self.examination.slices[number]
+        if found.inspection is None:
+            return unreadable_frame(found.reason)
+        scan = self.examination.scans[number].load()
+        self._steps[number] = shrinkage(scan, len(self.examination.slices))
+        return slice_frame(scan, found, self._steps[number])
+
+    def addresses(self, model: str = "") -> list[str | None]:
+        """Where the browser gets each slice, or its heat map: None until made, "" if it has none.
+
+        Streamlit serves a file only while each run of the page names it anew.
+        """
+        media = runtime.get_instance().media_file_mgr
+        addresses: list[str | None] = []
+        for number, found in enumerate(self.examination.slices):
+            if frame := self._frames.get((model, number)):
+                place = f"{self.key}/{model}/{number}"
+                addresses.append(media.add(frame, "application/octet-stream", place))
+            else:
+                addresses.append("" if model and model not in found.answers else None)
+        return addresses
