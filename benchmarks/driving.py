@@ -20,6 +20,13 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(
 )
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
+_SCROLL = """async (canvas, slices) => {
+    for (let slice = 0; slice < slices; slice++) {
+        canvas.dispatchEvent(new WheelEvent("wheel", {deltaY: 100, cancelable: true}));
+        await new Promise(requestAnimationFrame);
+    }
+}"""
+
 
 @dataclass(frozen=True)
 class Server:
@@ -28,13 +35,22 @@ class Server:
 
 
 @contextmanager
-def serving(home: Path) -> Iterator[Server]:
-    """The app as `covidviz` starts it, from another folder and with no examples to fetch."""
+def serving(home: Path, script: Path | None = None) -> Iterator[Server]:
+    """The app as `covidviz` starts it, or another `script`, with no examples to fetch."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     home.mkdir(parents=True, exist_ok=True)
     settings = {"COVIDVIZ_HOME": str(home), "COVIDVIZ_EXAMPLES": str(home / "no-examples")}
     command = [sys.executable, "-m", "covidviz", "--port", str(port), "--no-browser"]
+    if script:
+        options = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
+        command[2:] = [
+            "streamlit",
+            "run",
+            str(script),
+            *options,
+            "--browser.gatherUsageStats=false",
+        ]
     with subprocess.Popen(
         command, cwd=home, env=os.environ | settings, stdout=subprocess.DEVNULL
     ) as process:
@@ -71,6 +87,30 @@ def drop(page: Page, name: str, content: bytes) -> None:
 
 def reading_of(page: Page, name: str) -> str:
     return page.locator(".reading", has_text=name).inner_text()
+
+
+def await_viewer(page: Page) -> None:
+    """Until every slice is in the browser."""
+    page.locator(".viewer[aria-busy=false]").wait_for()
+    settle(page)
+
+
+def time_scrolling(page: Page, slices: int) -> tuple[float, float]:
+    """Milliseconds for each notch of the wheel: on the clock, and of the page's processor time.
+
+    The first can't be less than a frame of the screen. The second holds on a busy computer too.
+    """
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+
+    def clocks() -> list[float]:
+        read = {x["name"]: x["value"] for x in devtools.send("Performance.getMetrics")["metrics"]}
+        return [1000 * read[name] / slices for name in ("Timestamp", "ProcessTime")]
+
+    before = clocks()
+    page.locator(".pane canvas").first.evaluate(_SCROLL, slices)
+    after = clocks()
+    return after[0] - before[0], after[1] - before[1]
 
 
 def settle(page: Page) -> None:

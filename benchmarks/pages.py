@@ -9,7 +9,16 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.driving import chromium, drop, reading_of, serving, visit
+from benchmarks import long_study
+from benchmarks.driving import (
+    await_viewer,
+    chromium,
+    drop,
+    reading_of,
+    serving,
+    time_scrolling,
+    visit,
+)
 from benchmarks.inputs import phantom
 from benchmarks.timing import seconds
 from covidviz.datasets.phantom_set import phantom_set
@@ -52,7 +61,7 @@ def _alone(browser: Browser, url: str, launched: float) -> None:
     times = []
     for number in range(5):
         times.append(seconds(partial(_diagnose, page, f"film-{number}.png", film)))
-        page.get_by_text("Second scan").wait_for()
+        await_viewer(page)
         time.sleep(3)
     _show("A dropped 2,000 px film, to its reading", *times)
 
@@ -74,7 +83,7 @@ def _alone(browser: Browser, url: str, launched: float) -> None:
         click = f"{buttons}.find(x => x.innerText == 'Layer {layer}').click()"
         times.append(page.evaluate(_TIME_REDRAW, [click, ".katex"]))
     _show("Learn on a 3,000 px film: another layer", *times)
-    page.get_by_text("2 Edges to nodes").click()
+    page.get_by_text("2 Nodes").click()
     page.get_by_role("slider", name="Threshold").focus()
     times = []
     for _ in range(5):
@@ -88,7 +97,7 @@ def _alone(browser: Browser, url: str, launched: float) -> None:
 
 def _eight_at_once(browser: Browser, url: str) -> None:
     scans = [draw_phantom(patches=2 * seed, seed=seed).ct_slice() for seed in range(8)]
-    expected = [f"{diagnose(scan).lesion_share:.1%}" for scan in scans]
+    expected = [f"{diagnose(scan).opacity_share:.1%}" for scan in scans]
     run = Run.create(
         TrainingRequest(
             (phantom_set("cxr"),), changes={"model": "siamese-alexnet", "epochs": 999}
@@ -104,7 +113,7 @@ def _eight_at_once(browser: Browser, url: str) -> None:
     for number, (page, scan) in enumerate(zip(pages, scans, strict=True)):
         drop(page, f"scan-{number}.png", as_png(scan.pixels))
     shown = [reading_of(page, f"scan-{number}.png") for number, page in enumerate(pages)]
-    right = sum(f"take up {share} " in text for share, text in zip(expected, shown, strict=True))
+    right = sum(f"takes up {share} " in text for share, text in zip(expected, shown, strict=True))
     _show(
         f"Eight browsers while a run is {run.status.state}: {right} right answers",
         time.perf_counter() - start,
@@ -112,6 +121,14 @@ def _eight_at_once(browser: Browser, url: str) -> None:
     run.stop()
     while run.is_active:
         time.sleep(0.5)
+
+
+def _scrolling(browser: Browser, home: Path) -> None:
+    with serving(home, Path(long_study.__file__)) as server, visit(browser, server.url) as page:
+        await_viewer(page)
+        page.keyboard.press("Home")
+        waited, _ = time_scrolling(page, long_study.SLICES - 1)
+    print(f"| Scrolling {long_study.SLICES} slices, each | {waited:.0f} ms |")
 
 
 def run() -> None:
@@ -122,3 +139,4 @@ def run() -> None:
         with serving(Path(home)) as server:
             _alone(browser, server.url, launched)
             _eight_at_once(browser, server.url)
+        _scrolling(browser, Path(home))

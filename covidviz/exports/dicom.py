@@ -4,6 +4,7 @@ They join the patient's study, so unlike every other export they carry its ident
 """
 
 import io
+import re
 import warnings
 from typing import Any
 
@@ -20,7 +21,7 @@ from covidviz.exports.labels import LABELS, shown_labels
 from covidviz.exports.pictures import annotated, outlined
 from covidviz.plots.style import LUNG_OUTLINE, OPACITY_OUTLINE, ORANGE
 from covidviz.scans import dicom_header as header
-from covidviz.scans.scan import DicomSource
+from covidviz.scans.scan import DicomSource, true_spacing
 
 _MARK = "NOT FOR CLINICAL USE"
 # Type 2 in the standard: they must be there, if only empty, yet anonymisers remove them.
@@ -70,9 +71,18 @@ def _headers(examination: Examination, sources: list[DicomSource]) -> list[Datas
     for dataset in datasets:
         dataset.update({name: value for name, value in spare.items() if not dataset.get(name)})
         dataset.SOPInstanceUID = dataset.get("SOPInstanceUID") or hd.UID()
-        if dataset.PatientSex not in ("M", "F", "O"):
-            dataset.PatientSex = ""
+        _drop_invalid(dataset)
     return datasets
+
+
+def _drop_invalid(dataset: Dataset) -> None:
+    """Values that break the standard in ways often met, and that would be copied."""
+    if dataset.PatientSex not in ("M", "F", "O"):
+        dataset.PatientSex = ""
+    if not re.fullmatch(r"\d{3}[DWMY]", header.code(dataset, "PatientAge")):
+        dataset.pop("PatientAge", None)
+    if true_spacing(header.numbers(dataset, "PixelSpacing", 2)) is None:
+        dataset.pop("PixelSpacing", None)
 
 
 def _identity(series_number: int) -> dict[str, Any]:
@@ -113,7 +123,7 @@ def _segmentation(
         for label, (category, kind, colour) in _SEGMENTS.items()
         if label == 1 or examination.whole.modality == "ct"
     ]
-    return hd.seg.Segmentation(
+    segmentation = hd.seg.Segmentation(
         source_images=datasets,
         pixel_array=stored,
         segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
@@ -123,6 +133,9 @@ def _segmentation(
         content_description=_MARK,
         **_identity(9901),
     )
+    if "FrameOfReferenceUID" not in segmentation:  # a film, for which the standard asks this
+        segmentation.PatientOrientation = datasets[0].get("PatientOrientation", "")
+    return segmentation
 
 
 def _capture(examination: Examination, number: int, source: Dataset) -> Dataset:

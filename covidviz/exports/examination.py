@@ -9,6 +9,8 @@ from covidviz.diagnosis.inspection import Inspection
 from covidviz.diagnosis.prior import counterparts, places_along_lungs
 from covidviz.diagnosis.result import Diagnosis
 from covidviz.diagnosis.study import without_slices
+from covidviz.exports.wording import slice_numbers
+from covidviz.scans import dicom_header as header
 from covidviz.scans.scan import Entry, Geometry, LazyScan, Series
 
 
@@ -34,6 +36,11 @@ class Examination:
         return self.whole.slices or (self.whole,)
 
     @property
+    def scored(self) -> set[int]:
+        """The numbers of the slices with a reading, whether left out or not."""
+        return {number for number, one in enumerate(self.slices) if one.reading}
+
+    @property
     def geometry(self) -> Geometry | None:
         return self.entry.geometry if isinstance(self.entry, Series) else None
 
@@ -55,6 +62,23 @@ class Examination:
 
     def nearest_scored(self, number: int) -> tuple[int, Inspection]:
         """That slice and its inspection or, if it shows no lung, the nearest that does."""
-        scored = {n: x.inspection for n, x in enumerate(self.slices) if x.reading and x.inspection}
-        nearest = min(scored, key=lambda other: abs(other - number))
-        return nearest, scored[nearest]
+        nearest = min(self.scored, key=lambda other: abs(other - number))
+        inspection = self.slices[nearest].inspection
+        assert inspection
+        return nearest, inspection
+
+
+def prior_notes(current: Examination, prior: Examination) -> list[str]:
+    """What the reader should know before trusting a change. They quote nothing from a header."""
+    notes = [f"Prior: {note}" for note in prior.diagnosis.notes]
+    if prior.left_out:
+        notes.append(f"Left out of the prior: {slice_numbers(prior.left_out)}.")
+    sources = [source for one in (current, prior) if (source := one.scans[0].source)]
+    headers = [header.read_dataset(source.file, pixels=False) for source in sources]
+    patients = [key for dataset in headers if (key := header.patient_key(dataset))]
+    dates = [date for dataset in headers if (date := header.code(dataset, "StudyDate"))]
+    if len({*patients}) > 1:
+        notes.insert(0, "The two headers name different patients.")
+    elif len(dates) > 1 and dates[1] > dates[0]:
+        notes.insert(0, "By their headers, the prior is the later of the two.")
+    return notes

@@ -21,7 +21,8 @@ def outer_name(name: str, was_given: Callable[[str], bool]) -> str:
     square brackets that tells a file's series and frames apart.
     """
     starts = [name[: cut.start()] for cut in re.finditer(r"[/\\]| \[|$", name)]
-    return PurePath(next(filter(was_given, starts), name.partition(" [")[0])).name or "scan"
+    folder = re.sub(r"( \[[^][]*\])+$", "", name)
+    return PurePath(next(filter(was_given, starts), folder)).name or "scan"
 
 
 def default_title(name: str) -> str:

@@ -19,7 +19,7 @@ from covidviz import DISCLAIMER, __version__
 from covidviz.diagnosis.embeddings import embed, likeness
 from covidviz.diagnosis.prior import siamese_models
 from covidviz.exports import tables, wording
-from covidviz.exports.examination import Examination
+from covidviz.exports.examination import Examination, prior_notes
 from covidviz.exports.pictures import BOLD_FONT, REGULAR_FONT, graph_pictures, heat_picture
 from covidviz.exports.wording import model_title, percent, score_text
 from covidviz.models.checkpoints import find_checkpoint
@@ -188,13 +188,12 @@ def _change(current: Examination, prior: Examination, number: int, width: float)
     checkpoint = find_checkpoint(siamese_models(inspection.modality)[0], inspection.modality)
     pair = likeness(checkpoint, embed(checkpoint, inspection), embed(checkpoint, earlier))
     remarks = [
-        *(f"Prior: {note}" for note in before.notes),
         wording.CHANGE_CAVEAT,
         f"{model_title(checkpoint.name)}{f', at slice {number + 1}' * bool(now.slices)}: distance "
         f"{pair.distance:.1f}, same class {percent(pair.same_class_probability)}.",
         wording.pair_record(checkpoint.card),
     ]
-    return [*parts, _text(" ".join(remarks), _SMALL)]
+    return [*parts, _text(" ".join(prior_notes(current, prior))), _text(" ".join(remarks), _SMALL)]
 
 
 def _evidence(current: Examination, number: int) -> list[Any]:

@@ -60,12 +60,16 @@ def scan_choices() -> dict[str, Callable[[], Scan]]:
     return {title: partial(load, make) for title, make in choices().items()}
 
 
-@st.cache_data(show_spinner=False)
-def _thumbnail(title: str) -> Grey:
-    """In its own proportions, on a black square."""
-    small = shrink(scan_choices()[title]().pixels, _THUMBNAIL_SIZE)
+def on_square(pixels: Grey) -> Grey:
+    """A thumbnail in the picture's own proportions, on black."""
+    small = shrink(pixels, _THUMBNAIL_SIZE)
     spare = [max(small.shape) - side for side in small.shape]
     return np.pad(small, [(gap // 2, gap - gap // 2) for gap in spare])
+
+
+@st.cache_data(show_spinner=False)
+def _thumbnail(title: str) -> Grey:
+    return on_square(scan_choices()[title]().pixels)
 
 
 def gallery() -> Case | None:

@@ -8,10 +8,12 @@ import streamlit as st
 from covidviz.diagnosis.diagnose import diagnose, with_answers
 from covidviz.diagnosis.result import Diagnosis
 from covidviz.errors import CovidvizError
+from covidviz.exports.examination import Examination
 from covidviz.models.checkpoints import Checkpoint, trained_checkpoints
 from covidviz.models.network import Classifier
 from covidviz.progress import track
 from covidviz.scans.scan import Entry, Modality
+from covidviz.ui.case import Case
 from covidviz.ui.feedback import plain, showing_progress
 from covidviz.ui.memory import remembered_each
 
@@ -36,6 +38,12 @@ def diagnoses_of(entries: Sequence[Entry], modality: Modality | None) -> list[Di
 def diagnosis_of(entry: Entry, modality: Modality | None) -> Diagnosis:
     compute = partial(diagnose, entry, modality=modality)
     return remembered_each("case-diagnoses", (entry, modality), compute)
+
+
+def examination_of(case: Case, entry: Entry, found: Diagnosis) -> Examination:
+    """Less the slices that the user has left out."""
+    compute = partial(Examination, entry, found, case.workspaces[entry].left_out)
+    return remembered_each("case-examinations", compute.args, compute)
 
 
 def _asked(found: Diagnosis, checkpoint: Checkpoint) -> Diagnosis:

@@ -5,9 +5,9 @@ from html import escape
 
 import streamlit as st
 
-from covidviz.diagnosis.result import Diagnosis
 from covidviz.diagnosis.volumes import Volumes
 from covidviz.exports import tables
+from covidviz.exports.examination import Examination, prior_notes
 from covidviz.exports.wording import CHANGE_CAVEAT
 from covidviz.plots.overlays import data_uri
 
@@ -20,16 +20,17 @@ def zones_card(volumes: Volumes) -> None:
 </div>""")
 
 
-def change_card(current: Diagnosis, prior: Diagnosis, name: str) -> None:
-    zones = ""
-    if current.volumes and prior.volumes:
-        zones = _lungs(tables.zone_changes(current.volumes, prior.volumes))
-    notes = " ".join(f"Prior: {note}" for note in prior.notes)
+def change_card(current: Examination, prior: Examination, name: str) -> None:
+    now, before, zones = current.diagnosis, prior.diagnosis, ""
+    if now.volumes and before.volumes:
+        zones = _lungs(tables.zone_changes(now.volumes, before.volumes))
+    notes = " ".join(prior_notes(current, prior))
     st.html(f"""
 <div class="box change">
   <div class="name">Change since the prior <span class="quiet">{escape(name)}</span></div>
-  {_table(tables.change_rows(current, prior))}{zones}
-  <div class="quiet"><b>{escape(notes)}</b> {CHANGE_CAVEAT}</div>
+  <div class="notes">{escape(notes)}</div>
+  {_table(tables.change_rows(now, before))}{zones}
+  <div class="quiet">{CHANGE_CAVEAT}</div>
 </div>""")
 
 

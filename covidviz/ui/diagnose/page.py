@@ -9,7 +9,7 @@ from covidviz.exports.examination import Examination
 from covidviz.scans.scan import Modality
 from covidviz.ui.cards import model_cards, reading_banner
 from covidviz.ui.case import Case, open_case
-from covidviz.ui.diagnose.diagnoses import diagnoses_of
+from covidviz.ui.diagnose.diagnoses import diagnoses_of, examination_of
 from covidviz.ui.diagnose.downloads import offer_exports
 from covidviz.ui.diagnose.evidence import show_evidence
 from covidviz.ui.diagnose.figures import change_card, zones_card
@@ -18,7 +18,7 @@ from covidviz.ui.diagnose.viewer.mount import show_panels, show_viewer
 from covidviz.ui.diagnose.worklist import distinct, show_worklist
 from covidviz.ui.feedback import plain, quiet, showing_errors, showing_progress
 from covidviz.ui.intake import toolbar
-from covidviz.ui.memory import remembered_each
+from covidviz.ui.memory import forget
 
 _MODALITIES: dict[str, Modality | None] = {"Detect": None, "X-ray": "cxr", "CT": "ct"}
 
@@ -32,7 +32,8 @@ def show_case(case: Case) -> None:
         # Messages come and go in here, so that the viewer keeps its place and is not built again.
         with (messages := st.container(gap="xsmall", key="messages")):
             _offer_study(case)
-            examinations = _examinations(case, modality)
+            found = diagnoses_of(case.entries, modality)
+            examinations = [examination_of(case, *x) for x in zip(case.entries, found, strict=True)]
             for note in case.notes:
                 quiet(note)
             if not examinations:
@@ -41,11 +42,11 @@ def show_case(case: Case) -> None:
             diagnoses = [examination.diagnosis for examination in examinations]
             names = distinct([entry.name for entry in case.entries])
             if case.open_row is None:
-                statuses = [found.status for found in diagnoses]
+                statuses = [one.status for one in diagnoses]
                 case.open_row = statuses.index(min(statuses, key=("ok", "refused", "error").index))
             if len(diagnoses) > 1:
                 show_worklist(case, diagnoses, names)
-        _show_entry(case, examinations[case.open_row], names, actions, messages)
+        _show_entry(case, examinations[case.open_row], names, modality, actions, messages)
 
 
 def _modality_choice(case: Case) -> Modality | None:
@@ -69,35 +70,25 @@ def _offer_study(case: Case) -> None:
             st.rerun()
 
 
-def _examinations(case: Case, modality: Modality | None) -> list[Examination]:
-    examinations = []
-    for entry, found in zip(case.entries, diagnoses_of(case.entries, modality), strict=True):
-        workspace = case.workspaces[entry]
-        if not found.reading:
-            workspace.left_out = frozenset()
-        fresh = Examination(entry, found, workspace.left_out)
-        # An equal one from an earlier run has its figures worked out already.
-        examinations.append(remembered_each("case-examinations", fresh, lambda x=fresh: x))
-    return examinations
-
-
 def _show_entry(
     case: Case,
     current: Examination,
     names: Sequence[str],
+    modality: Modality | None,
     actions: Sequence[DeltaGenerator],
     messages: DeltaGenerator,
 ) -> None:
     found, name, prior = current.diagnosis, names[case.open_row or 0], None
     if found.status == "error":
         case.shown = None
+        forget("case-screen")
         st.error(plain(f"{name}: {found.reason}"), icon=":material/error:")
         return
     if found.reading:
         with actions[0]:
             choose_prior(case, current, names)
         with messages, showing_errors(), showing_progress():
-            prior = prior_of(case.workspaces[current.entry], current)
+            prior = prior_of(case, current, modality)
 
     with st.container(key="workstation"):  # style.css arranges its parts
         with st.container(key="part-reading"):
@@ -115,7 +106,7 @@ def _show_entry(
         if prior:
             with st.container(key="part-change"):
                 named = dict(zip(case.entries, names, strict=True))
-                change_card(found, prior.diagnosis, named.get(prior.entry, prior.entry.name))
+                change_card(current, prior, named.get(prior.entry, prior.entry.name))
     if case.credit:
         quiet(case.credit)
     if found.reading:

@@ -8,9 +8,9 @@ import streamlit as st
 from covidviz.diagnosis.prior import check_comparable
 from covidviz.errors import CovidvizError
 from covidviz.exports.examination import Examination
-from covidviz.scans.scan import Series
-from covidviz.ui.case import Case, Workspace
-from covidviz.ui.diagnose.diagnoses import diagnosis_of
+from covidviz.scans.scan import Modality, Series
+from covidviz.ui.case import Case
+from covidviz.ui.diagnose.diagnoses import diagnosis_of, examination_of
 from covidviz.ui.feedback import showing_errors, showing_progress
 from covidviz.ui.gallery import choices
 from covidviz.ui.uploads import drop_zone, self_closing_popover
@@ -46,16 +46,16 @@ def choose_prior(case: Case, current: Examination, names: Sequence[str]) -> None
             st.button("Remove the prior", icon=":material/close:", on_click=remove)
 
 
-def prior_of(workspace: Workspace, current: Examination) -> Examination | None:
+def prior_of(case: Case, current: Examination, modality: Modality | None) -> Examination | None:
     """The one scan among those given as the prior that can be compared with this one."""
-    if workspace.prior is None:
+    if (given := case.workspaces[current.entry].prior) is None:
         return None
     fitting, errors = [], []
-    for entry in workspace.prior.entries:
-        found = diagnosis_of(entry, None)
+    for entry in given.entries:
+        found = diagnosis_of(entry, modality)
         try:
             check_comparable(current.whole, found)
-            fitting.append(Examination(entry, found))
+            fitting.append(examination_of(case, entry, found))
         except CovidvizError as error:
             errors.append(error)
         if len(fitting) > 1:

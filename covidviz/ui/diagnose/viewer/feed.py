@@ -22,6 +22,7 @@ class Feed:
     examination: Examination
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
     _frames: dict[tuple[str, int], bytes] = field(default_factory=dict)  # by model and slice
+    _addresses: dict[tuple[str, int], str] = field(default_factory=dict)
     _steps: dict[int, float] = field(default_factory=dict)
 
     def prepare(self, around: int, model: str = "", seconds: float = 0) -> None:
@@ -48,17 +49,17 @@ class Feed:
         self._steps[number] = shrinkage(scan, len(self.examination.slices))
         return slice_frame(scan, found, self._steps[number])
 
-    def addresses(self, model: str = "") -> list[str | None]:
-        """Where the browser gets each slice, or its heat map: None until made, "" if it has none.
+    def renew(self) -> None:
+        """Streamlit forgets what it serves at each run of the whole page."""
+        self._addresses.clear()
 
-        Streamlit serves a file only while each run of the page names it anew.
-        """
+    def addresses(self, model: str = "") -> list[str | None]:
+        """Where the browser gets each slice or its heat map: None until made, "" if it has none."""
         media = runtime.get_instance().media_file_mgr
-        addresses: list[str | None] = []
-        for number, found in enumerate(self.examination.slices):
-            if frame := self._frames.get((model, number)):
-                place = f"{self.key}/{model}/{number}"
-                addresses.append(media.add(frame, "application/octet-stream", place))
-            else:
-                addresses.append("" if model and model not in found.answers else None)
-        return addresses
+        for name in self._frames.keys() - self._addresses.keys():
+            place = f"{self.key}/{name}"
+            self._addresses[name] = media.add(self._frames[name], "application/octet-stream", place)
+        return [
+            "" if model and model not in found.answers else self._addresses.get((model, number))
+            for number, found in enumerate(self.examination.slices)
+        ]

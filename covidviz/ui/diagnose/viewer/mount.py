@@ -2,7 +2,7 @@
 
 import base64
 import uuid
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,11 @@ _mount = component("viewer", sorted(_HERE.glob("*.js")), _HERE / "viewer.css")
 _BATCH_SECONDS = 0.8
 _PRESETS = {
     "HU": {"Lung": LUNG_WINDOW, "Soft tissue": SOFT_TISSUE_WINDOW, "Bone": Window(400, 1800)},
-    "grey": {"As saved": Window(127.5, 255), "Darks": Window(90, 180), "Lights": Window(180, 150)},
+    "grey": {
+        "As saved": Window(127.5, 255),
+        "Dark parts": Window(90, 180),
+        "Light parts": Window(180, 150),
+    },
 }
 # Left, right, top and bottom of the screen.
 _SIDES = {"cxr": {"axial": "RL"}, "ct": {"axial": "RLAP", "coronal": "RLHF"}}
@@ -51,16 +55,23 @@ def screen_of(current: Examination) -> Screen:
     return remembered("case-screen", current.whole, Screen)
 
 
-@st.fragment
 def show_viewer(case: Case, current: Examination, prior: Examination | None) -> None:
-    screen, workspace = screen_of(current), case.workspaces[current.entry]
     shown = [current, *([prior] if prior else [])]
     feeds = [_feed(examination, role) for role, examination in enumerate(shown)]
+    for feed in feeds:
+        feed.renew()
+    screen = screen_of(current)
     if screen.stacks != (stacks := [feed.key for feed in feeds]):
         first = screen.slices[0] if screen.slices else current.opening_slice
         screen.stacks, screen.picture = stacks, None
         screen.slices = [first, *([current.counterparts(prior)[first]] if prior else [])]
         _offer_to_learn(case, current, first)
+    _viewer(case, screen, shown, feeds)
+
+
+@st.fragment
+def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Feed]) -> None:
+    current, workspace = shown[0], case.workspaces[shown[0].entry]
     if workspace.left_out != current.left_out:
         st.rerun()  # the figures lie outside this fragment
 
@@ -111,7 +122,7 @@ def _offer_to_learn(case: Case, current: Examination, number: int) -> None:
 
 def _leave(workspace: Workspace, current: Examination, slice: int, out: bool) -> None:
     left_out = workspace.left_out | {slice} if out else workspace.left_out - {slice}
-    if replace(current, left_out=left_out).diagnosis.reading:
+    if current.scored - left_out:
         workspace.left_out = left_out
 
 
@@ -141,7 +152,7 @@ def _facts(screen: Screen, shown: list[Examination], feeds: list[Feed]) -> dict[
 
 def _stack(examination: Examination, feed: Feed, models: list[str]) -> dict[str, Any]:
     slices, geometry = examination.slices, examination.geometry
-    counted = {n for n, one in enumerate(slices) if one.reading} - examination.left_out
+    counted = examination.scored - examination.left_out
     return {
         "id": feed.key,
         "frames": feed.addresses(),

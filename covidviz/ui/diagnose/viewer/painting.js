@@ -38,15 +38,18 @@ function greyTable({ zero }, { level, width }, inverted) {
 
 /** Marching squares at half height, in the map's own pixels. */
 function traceOutline({ rows, columns, values }) {
-  const at = (x, y) =>
-    (x < 0 || y < 0 || x >= columns || y >= rows ? 0 : values[y * columns + x]) - 127.5;
+  const stride = columns + 2; // with an empty frame, so that every line closes
+  const heights = new Float32Array(stride * (rows + 2)).fill(-127.5);
+  for (let y = 0; y < rows; y++) {
+    for (let x = 0; x < columns; x++) heights[(y + 1) * stride + x + 1] += values[y * columns + x];
+  }
   const path = new Path2D();
-  for (let y = -1; y < rows; y++) {
-    for (let x = -1; x < columns; x++) {
-      const a = at(x, y);
-      const b = at(x + 1, y);
-      const c = at(x + 1, y + 1);
-      const d = at(x, y + 1);
+  for (let y = 0; y <= rows; y++) {
+    for (let x = 0; x <= columns; x++) {
+      const a = heights[y * stride + x];
+      const b = heights[y * stride + x + 1];
+      const c = heights[(y + 1) * stride + x + 1];
+      const d = heights[(y + 1) * stride + x];
       if (a * b > 0 && b * c > 0 && c * d > 0) continue;
       const crossings = [
         a * b < 0 && [x + a / (a - b), y],
@@ -55,7 +58,7 @@ function traceOutline({ rows, columns, values }) {
         d * a < 0 && [x, y + a / (a - d)],
       ].filter(Boolean);
       crossings.forEach(([u, v], i) => {
-        path[i % 2 ? "lineTo" : "moveTo"](u + 0.5, v + 0.5);
+        path[i % 2 ? "lineTo" : "moveTo"](u - 0.5, v - 0.5);
       });
     }
   }
@@ -67,7 +70,7 @@ function paintOutline(context, map, [left, top, width, height], colour) {
   const placed = new Path2D();
   const matrix = new DOMMatrix([width / map.columns, 0, 0, height / map.rows, left, top]);
   placed.addPath(outlines.get(map.values), matrix);
-  Object.assign(context, { strokeStyle: colour, lineWidth: 1.3, lineCap: "round" });
+  Object.assign(context, { strokeStyle: colour, lineWidth: 1.3 });
   context.stroke(placed);
 }
 

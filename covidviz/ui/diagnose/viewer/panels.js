@@ -55,7 +55,6 @@ export class Panels {
     const [width, height] = [scale * map.box[2], scale * map.box[3]];
     const box = [(size[0] - width) / 2, (size[1] - height) / 2, width, height];
     const layer = data.layers.find((candidate) => candidate.name === name);
-    context.imageSmoothingQuality = "high";
     paintMap(context, map, box, layer, size);
   }
 }

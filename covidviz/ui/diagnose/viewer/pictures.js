@@ -38,11 +38,12 @@ export function valueAt(picture, x, y) {
 
 /** The last slice at or above a depth in millimetres, and how far the depth lies to the next. */
 export function sliceAtDepth(positions, depth) {
-  const upper = clamp(
-    positions.findLastIndex((position) => position <= depth),
-    0,
-    positions.length - 2,
-  );
+  let [upper, lower] = [0, positions.length - 1];
+  while (lower - upper > 1) {
+    const middle = (upper + lower) >> 1;
+    if (positions[middle] <= depth) upper = middle;
+    else lower = middle;
+  }
   const gap = positions[upper + 1] - positions[upper];
   return [upper, gap > 0 ? clamp((depth - positions[upper]) / gap, 0, 1) : 0];
 }
@@ -67,15 +68,17 @@ function lineOfMap(map, row, width) {
   const y = Math.floor(((row + 0.5 - top) / down) * map.rows);
   if (y < 0 || y >= map.rows) return undefined;
   const line = new Uint8Array(CORONAL_MAP_SIZE);
-  for (let i = 0; i < line.length; i++) {
-    const x = Math.floor(((((i + 0.5) / line.length) * width - left) / across) * map.columns);
-    if (x >= 0 && x < map.columns) line[i] = map.values[y * map.columns + x];
+  const values = map.values.subarray(y * map.columns, (y + 1) * map.columns);
+  const step = (width / CORONAL_MAP_SIZE / across) * map.columns;
+  let x = step / 2 - (left / across) * map.columns;
+  for (let i = 0; i < CORONAL_MAP_SIZE; i++, x += step) {
+    if (x >= 0 && x < values.length) line[i] = values[x | 0];
   }
   return line;
 }
 
-/** `mapsOf(slice)` gives the maps of a slice by name. */
-export function coronalPicture(slices, positions, row, mapsOf) {
+/** `slicesMaps` holds the maps of each slice, by name. */
+export function coronalPicture(slices, positions, row, slicesMaps) {
   const first = slices.find((slice) => slice?.rows);
   if (!first) return undefined;
   const { columns, zero, unit, spacing, step } = first;
@@ -85,7 +88,8 @@ export function coronalPicture(slices, positions, row, mapsOf) {
   );
   const maps = {};
   for (const name of ["lungs", "opacity", "heat"]) {
-    const cut = slices.map((_, number) => lineOfMap(mapsOf(number)[name], row, columns));
+    const cut = slicesMaps.map((named) => lineOfMap(named[name], row, columns));
+    if (!cut.some(Boolean)) continue;
     const map = stacked(cut, positions, CORONAL_MAP_SIZE, CORONAL_MAP_SIZE, Uint8Array);
     maps[name] = { ...map, box: [0, 0, columns, rows] };
   }

@@ -46,8 +46,8 @@ class Stack {
     const key = [this.row, this.loaded.size, model].join();
     if (this.coronal.key !== key) {
       const slices = this.facts.frames.map((_, number) => this.frame(number));
-      const mapsOf = (number) => this.mapsOf(number, model);
-      const picture = coronalPicture(slices, this.facts.positions, this.row, mapsOf);
+      const maps = slices.map((_, number) => this.mapsOf(number, model));
+      const picture = coronalPicture(slices, this.facts.positions, this.row, maps);
       this.coronal = { key, picture };
     }
     return this.coronal.picture;
@@ -147,6 +147,7 @@ class Session {
     this.fetching += 1;
     try {
       loaded.set(address, await fetchPacked(address));
+      this.unreported ||= address === stack.facts.heat[this.model]?.[stack.slice];
     } catch {
       // While a page reruns, an address may be gone for a moment.
       await new Promise((resume) => setTimeout(resume, 1000));
