@@ -84,6 +84,10 @@ class EdgeGraph:
 
 def edge_graph(pixels: Grey, *, threshold: int = PAPER_THRESHOLD) -> EdgeGraph:
     """Every pixel whose Prewitt magnitude reaches `threshold` becomes a node."""
-    edges = edge_map(pixels)
+    return graph_of_edges(edge_map(pixels), threshold)
+
+
+def graph_of_edges(edges: Grey, threshold: int) -> EdgeGraph:
+    """The same graph, from any edge map."""
     nodes = edges >= threshold
     return EdgeGraph(edges, link_neighbours(nodes), z_score(edges[nodes]))

@@ -7,42 +7,35 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from covidviz.graphs.edges import edge_map, prewitt_responses
 from covidviz.graphs.pixel_graph import EdgeGraph, PixelGraph, link_neighbours
 from covidviz.metrics.figures import Array
-from covidviz.scans.scan import Floats, Grey
+from covidviz.scans.scan import Floats, Grey, Mask
+
+Kernel = tuple[float, ...]  # nine numbers, row by row
+PAPER_KERNEL = "Prewitt"
+KERNELS: dict[str, Kernel] = {
+    PAPER_KERNEL: (-1, 0, 1, -1, 0, 1, -1, 0, 1),
+    "Sobel": (-1, 0, 1, -2, 0, 2, -1, 0, 1),
+    "Scharr": (-3, 0, 3, -10, 0, 10, -3, 0, 3),
+    "Laplacian": (0, 1, 0, 1, -4, 1, 0, 1, 0),
+}
 
 
-def kernels() -> tuple[Array, Array]:
-    """The two 3 x 3 kernels, read off the filter's response to a single bright pixel."""
-    dot = np.zeros((7, 7), np.uint8)
-    dot[3, 3] = 1
-    across, down = (response[4:1:-1, 4:1:-1].astype(int) for response in prewitt_responses(dot))
-    return across, down
+def directions(kernel: Kernel) -> list[Floats]:
+    """The 3 x 3 kernel and, if that is another, the same with rows and columns swapped."""
+    across = np.array(kernel, np.float32).reshape(3, 3)
+    return [across] if np.array_equal(across, across.T) else [across, across.T.copy()]
 
 
-@dataclass(frozen=True)
-class PixelSums:
-    values: Grey  # 3 x 3
-    across: int
-    down: int
-    edge: int
+def responses(square: Grey, kernel: Kernel) -> list[Floats]:
+    """For each of the kernel's `directions`, the sum of products around every pixel."""
+    return [np.asarray(cv2.filter2D(square, cv2.CV_32F, x)) for x in directions(kernel)]
 
 
-def pixel_sums(square: Grey, x: int, y: int) -> PixelSums:
-    across, down = (int(response[y, x]) for response in prewitt_responses(square))
-    return PixelSums(
-        square[y - 1 : y + 2, x - 1 : x + 2], across, down, int(edge_map(square)[y, x])
-    )
-
-
-def other_filters(square: Grey) -> dict[str, Grey]:
-    sobel = cv2.magnitude(cv2.Sobel(square, cv2.CV_32F, 1, 0), cv2.Sobel(square, cv2.CV_32F, 0, 1))
-    return {
-        "Prewitt": edge_map(square),
-        "Sobel": np.asarray(cv2.convertScaleAbs(sobel)),
-        "Canny": np.asarray(cv2.Canny(square, 100, 200)),
-    }
+def kernel_edges(square: Grey, kernel: Kernel) -> Grey:
+    """As the paper's edge map is made, with any kernel."""
+    magnitude = np.linalg.norm(responses(square, kernel), axis=0)
+    return np.pad(np.rint(magnitude[1:-1, 1:-1]).clip(0, 255).astype(np.uint8), 1)
 
 
 def adjacency_matrix(graph: PixelGraph) -> csr_array:
@@ -72,10 +65,17 @@ def busiest_pixel(found: EdgeGraph) -> tuple[int, int]:
     middle = len(found.edges) // 2
     if not len(rows):
         return middle, middle
-    oddness = np.abs(np.diff(found.graph.starts) - 4) * 30 + np.hypot(
-        rows - middle, columns - middle
-    )
+    near = cv2.boxFilter(found.graph.nodes.view(np.uint8), cv2.CV_32S, (7, 7), normalize=False)
+    oddness = 30 * np.abs(np.diff(found.graph.starts) - 4) + 12 * np.abs(near[rows, columns] - 17)
+    oddness = oddness + np.hypot(rows - middle, columns - middle)
     return int(columns[oddness.argmin()]), int(rows[oddness.argmin()])
+
+
+def nearest_node(nodes: Mask, x: float, y: float) -> tuple[int, int, int]:
+    """Its number, x and y. There must be a node."""
+    rows, columns = np.nonzero(nodes)
+    number = int(np.hypot(rows - y, columns - x).argmin())
+    return number, int(columns[number]), int(rows[number])
 
 
 def patch(found: EdgeGraph, x: int, y: int, reach: int) -> tuple[PixelGraph, Floats, Array]:

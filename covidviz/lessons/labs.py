@@ -1,5 +1,6 @@
 """Two short trainings that show how a high accuracy can be false. Neither saves a model."""
 
+import random
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -10,16 +11,18 @@ import cv2
 import numpy as np
 import torch
 
+from covidviz.datasets.labels import clear_class
 from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import patient_folds, subsample
-from covidviz.diagnosis.inspection import inspect_sample
+from covidviz.diagnosis.inspection import Inspection, detect_modality, inspect_sample
 from covidviz.errors import CovidvizError
-from covidviz.models.network import as_batch
+from covidviz.lessons.occlusion import occlusion_map
+from covidviz.models.network import Classifier, as_batch
 from covidviz.papers.label_leak import LeakyGraphCovidNet
 from covidviz.papers.trials import run_trial
 from covidviz.progress import track
 from covidviz.scans.pictures import as_png
-from covidviz.scans.scan import Grey, Modality
+from covidviz.scans.scan import Floats, Grey, Modality
 from covidviz.training.recipe import Recipe
 
 _SCANS = 96
@@ -63,30 +66,52 @@ def leak_lab(samples: Sequence[Sample]) -> LeakLab:
 
 
 @dataclass(frozen=True)
+class Gaze:
+    """What one view's model makes of a scan of the other class, to which the stamp has moved."""
+
+    heat: Floats
+    called: str
+
+
+@dataclass(frozen=True)
 class ShortcutLab:
-    classes: tuple[str, str]  # the marker is on the first in training
-    pictures: dict[str, Grey]  # one marked scan, as each view shows it
-    accuracy: dict[str, tuple[float, float]]  # by view: with the marker in place, and moved
+    classes: tuple[str, str]  # the stamp is on the first in training
+    accuracy: dict[str, tuple[float, float]]  # by view: with the stamp in place, and moved
+    scan: Grey
+    gazes: dict[str, Gaze]  # by view
 
 
-def shortcut_lab(samples: Sequence[Sample], modality: Modality) -> ShortcutLab:
-    classes = sorted(label for label, _ in Counter(s.label for s in samples).most_common(2))
-    training, test = _split([sample for sample in samples if sample.label in classes])
-    first, second = classes
-    pictures, accuracy = {}, {}
+def shortcut_lab(samples: Sequence[Sample], share: float = 1) -> ShortcutLab:
+    """In training, `share` of one class's scans are stamped. In the tests, all of one class are."""
+    common = [label for label, _ in Counter(s.label for s in samples).most_common(2)]
+    training, test = _split([sample for sample in samples if sample.label in common])
+    # The stamp says ICU, so it goes on the ill.
+    first, second = sorted(common, key=lambda label: (label == clear_class(common), label))
+    modality, accuracy, gazes = detect_modality(samples), {}, {}
     with tempfile.TemporaryDirectory() as scratch:
-        marked = _marked(training, first, Path(scratch, "training"))
-        both = _marked(test, first, Path(scratch, "same")) + _marked(
-            test, second, Path(scratch, "moved")
-        )
+        stamped = _stamped(training, first, share, Path(scratch, "training"))
+        same = _stamped(test, first, 1, Path(scratch, "same"))
+        moved = _stamped(test, second, 1, Path(scratch, "moved"))
+        shown = next(number for number, sample in enumerate(moved) if sample.label == second)
+        seen = inspect_sample(moved[shown], modality)
+        usual = [inspect_sample(x, modality) for x in stamped if x.label == second]
         for view in track(["whole", "lungs"], "Views"):
-            recipe = _shortcut_recipe(view, modality)
-            trial = run_trial(recipe, marked, both)
-            same, moved = np.split(trial.called == trial.truth, 2)
-            accuracy[view] = float(same.mean()), float(moved.mean())
-            example = next(sample for sample in marked if sample.label == first)
-            pictures[view] = inspect_sample(example, modality).view(trial.network.spec.input).image
-    return ShortcutLab((first, second), pictures, accuracy)
+            trial = run_trial(_shortcut_recipe(view, modality), stamped, same + moved)
+            before, after = np.split(trial.called == trial.truth, 2)
+            accuracy[view] = float(before.mean()), float(after.mean())
+            heat = _evidence_for(first, trial.network, seen, usual)
+            gazes[view] = Gaze(heat, str(trial.called[len(same) + shown]))
+    return ShortcutLab((first, second), accuracy, seen.square, gazes)
+
+
+def _evidence_for(
+    label: str, network: Classifier, seen: Inspection, others: Sequence[Inspection]
+) -> Floats:
+    """On the square. Each place is covered in turn with the mean of the other class's scans."""
+    view = seen.view(network.spec.input)
+    cover = np.mean([x.view(network.spec.input).image for x in others], 0).astype(np.uint8)
+    heat = view.put_back(occlusion_map(network, view.image, cover, label))
+    return np.asarray(cv2.GaussianBlur(heat, (0, 0), 4))
 
 
 def _shortcut_recipe(view: str, modality: Modality) -> Recipe:
@@ -104,13 +129,15 @@ def _shortcut_recipe(view: str, modality: Modality) -> Recipe:
     )
 
 
-def _marked(samples: Sequence[Sample], label: str, folder: Path) -> list[Sample]:
-    """Copies in which the scans of one class carry a hospital's stamp in the corners."""
+def _stamped(samples: Sequence[Sample], label: str, share: float, folder: Path) -> list[Sample]:
+    """Copies in which `share` of one class's scans carry a hospital's stamp in the corners."""
     folder.mkdir()
+    members = [sample for sample in samples if sample.label == label]
+    chosen = {*random.Random(0).sample(members, round(share * len(members)))}
     copies = []
     for number, sample in enumerate(samples):
         square = sample.square().copy()
-        for left, text in ((3, "ICU"), (181, "AP")) if sample.label == label else ():
+        for left, text in ((3, "ICU"), (181, "AP")) if sample in chosen else ():
             cv2.rectangle(square, (left, 3), (left + 40, 24), (255,), cv2.FILLED)
             cv2.putText(square, text, (left + 4, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0,), 2)
         copies.append(replace(sample, path=folder / f"{number}.png"))

@@ -19,21 +19,17 @@ class Passage:
     states: list[Floats]  # (nodes, width), before the first layer and after each
     probabilities: dict[str, float]
 
-    def nearest_node(self, x: int, y: int) -> int:
-        rows, columns = np.nonzero(self.found.graph.nodes)
-        return int(np.hypot(rows - y, columns - x).argmin())
-
     def neighbours(self, node: int) -> Array:
         graph = self.found.graph
         return graph.neighbours[graph.starts[node] : graph.starts[node + 1]]
 
-    def within(self, node: int, steps: int) -> Array:
-        """The nodes whose features have reached `node` after this many layers."""
-        links = adjacency_matrix(self.found.graph)
-        reached = np.arange(links.shape[0]) == node
-        for _ in range(steps):
-            reached = reached | (links @ reached > 0)
-        return np.flatnonzero(reached)
+    def hops(self, node: int) -> Array:
+        """For every node, after how many layers its feature reaches `node`; or one too many."""
+        links, never = adjacency_matrix(self.found.graph), len(self.states)
+        hops = np.where(np.arange(links.shape[0]) == node, 0, never)
+        for layer in range(1, never):
+            hops[(links @ (hops < layer) > 0) & (hops == never)] = layer
+        return hops
 
     def summands(self, node: int, layer: int) -> Floats:
         """What layer 1, 2 or 3 adds up for a node: its own row, then its neighbours'."""

@@ -1,10 +1,8 @@
-"""Pixel graphs, drawn with WebGL."""
+"""The colours of nodes, and the lines of links."""
 
 import numpy as np
-import plotly.graph_objects as go
 
 from covidviz.graphs.pixel_graph import PixelGraph
-from covidviz.plots.style import lightbox
 from covidviz.scans.scan import Floats
 
 # From teal to yellow: bright enough throughout to stand on black.
@@ -20,22 +18,3 @@ def link_lines(graph: PixelGraph) -> dict[str, Floats]:
     return {
         axis: np.hstack([at[ends], gaps]).astype(np.float32).ravel() for axis, at in lines.items()
     }
-
-
-def node_graph(graph: PixelGraph, values: Floats, *, height: int, meaning: str) -> go.Figure:
-    """One image's graph, with its nodes coloured by `values`."""
-    *_, rows, columns = np.nonzero(graph.nodes)
-    links = go.Scattergl(
-        **link_lines(graph),
-        mode="lines",
-        line={"color": "rgba(130,190,205,.4)", "width": 0.7},
-        hoverinfo="skip",
-    )
-    nodes = go.Scattergl(
-        x=columns.astype(np.int16),
-        y=rows.astype(np.int16),
-        mode="markers",
-        marker={"size": 2.4, "color": values, "colorscale": NODE_COLOURS},
-        hovertemplate=f"x %{{x}}, y %{{y}}<br>{meaning} %{{marker.color:.2f}}<extra></extra>",
-    )
-    return lightbox([links, nodes], graph.nodes.shape[-2:], height=height)

@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
+import cv2
 import numpy as np
 import plotly.graph_objects as go
-from PIL import ImageColor
+from scipy.stats import rankdata
 
-from covidviz.graphs.pixel_graph import PixelGraph
+from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
 from covidviz.metrics.figures import Array
 from covidviz.plots.graphs import NODE_COLOURS, link_lines
+from covidviz.plots.overlays import NODE_PALETTE
 from covidviz.plots.style import BLUE, GREY, OPACITY_OUTLINE, ORANGE, TEAL, chart, lightbox
-from covidviz.plots.viewer import picture
+from covidviz.scans.framing import resize
 from covidviz.scans.scan import Floats, Grey, Mask
 from covidviz.scans.windows import stretch
 
 _SIGNED = [[0, BLUE], [0.5, "#f4f4f2"], [1, ORANGE]]
+_YELLOW = np.array([253, 231, 37])
+_HEIGHT, _DRAWN_SIZE = 390, 640
 
 
 def signed_picture(response: Floats) -> Grey:
@@ -25,43 +29,36 @@ def signed_picture(response: Floats) -> Grey:
     )
 
 
-def nodes_on_scan(square: Grey, nodes: Mask) -> Grey:
-    return np.where(nodes[..., None], [253, 231, 37], square[..., None] * 0.7).astype(np.uint8)
+def nodes_on_scan(square: Grey, nodes: Mask, *, cover: float = 1) -> Grey:
+    rgb = np.repeat(square[..., None] * np.float32(0.8), 3, 2)
+    rgb[nodes] += cover * (_YELLOW - rgb[nodes])
+    return rgb.astype(np.uint8)
+
+
+def node_colours(values: Floats) -> Grey:
+    """(nodes, 3), by rank, so that a few extreme values don't make all others look alike."""
+    return NODE_PALETTE[stretch(rankdata(values), 0.5, len(values) + 0.5), :3]
 
 
 def coloured_nodes(square: Grey, nodes: Mask, values: Floats) -> Grey:
-    levels = stretch(values, values.min(), values.max())
-    stops = [ImageColor.getrgb(str(colour)) for _, colour in NODE_COLOURS]
-    rgb = np.repeat(square[..., None] // 3, 3, 2)
-    rgb[nodes] = np.column_stack(
-        [np.interp(levels, [0, 128, 255], x) for x in zip(*stops, strict=True)]
-    )
+    rgb = np.repeat(square[..., None] // 2, 3, 2)
+    rgb[nodes] = node_colours(values)
     return rgb
 
 
-def clickable(
-    pixels: Grey, targets: Mask, x: int, y: int, reach: int, *, height: int = 340
-) -> go.Figure:
-    """A box around (x, y). Plotly reports clicks only on points, so `targets` get unseen ones."""
-    rows, columns = np.nonzero(targets)
-    unseen = go.Scattergl(
-        x=columns.astype(np.uint8),
-        y=rows.astype(np.uint8),
-        mode="markers",
-        marker={"size": 3, "opacity": 0},
-        selected={"marker": {"opacity": 0}},
-        unselected={"marker": {"opacity": 0}},
-        hovertemplate="x %{x}, y %{y}<extra></extra>",
-        hoverlabel={"bgcolor": "#17414a"},
-    )
-    side = reach + 0.5
-    box = {"type": "rect", "x0": x - side, "x1": x + side, "y0": y - side, "y1": y + side}
-    shapes = [{**box, "line": {"color": "#ff5d8f", "width": 2}}]
-    return (
-        picture(pixels, height=height)
-        .add_trace(unseen)
-        .update_layout(shapes=shapes, hovermode="closest")
-    )
+def merged_graph(view: Grey, cells: Mask, marked: tuple[int, int]) -> Grey:
+    """RGB: a grid's nodes and links over the view, with the node at a column and row in pink."""
+    picture = cv2.cvtColor(resize(view // 2, _DRAWN_SIZE, _DRAWN_SIZE), cv2.COLOR_GRAY2RGB)
+    step = _DRAWN_SIZE / len(cells)
+    places = ((np.argwhere(cells)[:, ::-1] + 0.5) * step).astype(np.int32)
+    links = list(places[link_neighbours(cells).links().T])
+    cv2.polylines(picture, links, False, (70, 165, 175), 1 + (step > 30), cv2.LINE_AA)
+    radius = round(step**0.6 * 0.6)
+    for place in places.tolist():
+        cv2.circle(picture, place, radius, _YELLOW.tolist(), cv2.FILLED, cv2.LINE_AA)
+    middle = [int((at + 0.5) * step) for at in marked]
+    cv2.circle(picture, middle, radius + 6, (255, 93, 143), cv2.FILLED, cv2.LINE_AA)
+    return np.asarray(picture)
 
 
 def close_up(
@@ -69,12 +66,10 @@ def close_up(
     values: Floats,
     texts: Sequence[str],
     around: tuple[int, int, int],
-    ringed: Array | None = None,
 ) -> go.Figure:
-    """Single nodes with their `texts`, within a reach of (x, y). `ringed` flags some of them."""
+    """Single nodes with their `texts`, within a reach of (x, y)."""
     x, y, reach = around
     rows, columns = np.nonzero(graph.nodes)
-    rings = np.zeros(len(rows)) if ringed is None else ringed * 3
     links = go.Scatter(
         **link_lines(graph), mode="lines", line={"color": "#5c7682", "width": 1.5}, hoverinfo="skip"
     )
@@ -83,16 +78,15 @@ def close_up(
         y=rows,
         text=texts,
         mode="markers+text",
-        textfont={"color": "#070b0f", "size": 10},
+        textfont={"color": "#070b0f", "size": 13},
         marker={
-            "size": 100 / reach,
+            "size": 120 / reach,
             "color": values,
             "colorscale": NODE_COLOURS,
-            "line": {"color": "#ff5d8f", "width": rings},
         },
         hovertemplate="%{marker.color:.2f}<extra></extra>",
     )
-    figure = lightbox([links, nodes], graph.nodes.shape, height=340)
+    figure = lightbox([links, nodes], graph.nodes.shape, height=_HEIGHT)
     side = reach + 0.6
     return figure.update_layout(xaxis_range=[x - side, x + side], yaxis_range=[y + side, y - side])
 
@@ -110,10 +104,44 @@ def adjacency_picture(matrix: Array) -> go.Figure:
         ygap=1,
         hovertemplate="node %{y} and node %{x}: %{z}<extra></extra>",
     )
-    figure = chart([heat], height=340).update_layout(margin_t=0)
-    return figure.update_xaxes(constrain="domain").update_yaxes(
-        autorange="reversed", scaleanchor="x", showgrid=False
+    figure = chart([heat], height=_HEIGHT).update_layout(margin_t=0)
+    whole_numbers = {"tick0": 1, "dtick": 1 + len(matrix) // 15, "constrain": "domain"}
+    return figure.update_xaxes(whole_numbers).update_yaxes(
+        whole_numbers, autorange="reversed", scaleanchor="x", showgrid=False
     )
+
+
+def signed_bars(names: Sequence[str], values: Floats) -> go.Figure:
+    trace = go.Bar(
+        x=values,
+        y=list(names),
+        orientation="h",
+        marker_color=np.where(values > 0, ORANGE, BLUE),
+        texttemplate="%{x:.2f}",
+        textposition="outside",
+        textfont_size=15,
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    reach = max(2, float(np.abs(values).max())) + 1.2
+    figure = chart([trace], height=_HEIGHT).update_layout(margin_t=0)
+    return figure.update_xaxes(range=[-reach, reach]).update_yaxes(autorange="reversed")
+
+
+def number_grid(values: Floats) -> go.Figure:
+    heat = go.Heatmap(
+        z=values,
+        zmid=0,
+        colorscale=_SIGNED,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        texttemplate="%{z:.1f}",
+        textfont={"color": "#16222c", "size": 16},
+        hoverinfo="skip",
+    )
+    figure = chart([heat], height=_HEIGHT).update_layout(margin_t=0).update_xaxes(visible=False)
+    return figure.update_yaxes(visible=False, autorange="reversed", scaleanchor="x")
 
 
 def vectors(rows: dict[str, Floats], *, numbers: bool = False) -> go.Figure:
@@ -127,10 +155,12 @@ def vectors(rows: dict[str, Floats], *, numbers: bool = False) -> go.Figure:
         showscale=False,
         ygap=2,
         texttemplate="%{z:.2f}" if numbers else None,
-        textfont={"color": "#16222c", "size": 13},
+        textfont={"color": "#16222c", "size": 15},
         hovertemplate="%{y}, number %{x}: %{z:.2f}<extra></extra>",
     )
-    figure = chart([heat], height=20 + 27 * len(rows)).update_layout(margin={"t": 0, "b": 0})
+    figure = chart([heat], height=20 + 27 * len(rows)).update_layout(
+        margin={"t": 0, "b": 0, "l": 135}
+    )
     return figure.update_xaxes(visible=False).update_yaxes(autorange="reversed", type="category")
 
 

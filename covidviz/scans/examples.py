@@ -1,6 +1,7 @@
 """Public example scans. Their licences keep them out of the package, so they are fetched."""
 
 import csv
+import errno
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from covidviz import settings
 from covidviz.errors import CovidvizError
 
 _TIMEOUT_SECONDS = 15
+_OF_THE_DISK = (errno.ENOSPC, errno.EROFS, errno.EACCES)
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,22 @@ class Example:
             if not self.path.is_file():
                 raise CovidvizError(f"The folder in COVIDVIZ_EXAMPLES has no {self.file}.")
             return self.path
+        return self.save(self.path.parent)
+
+    def save(self, folder: Path) -> Path:
+        """Download it, unless `folder` holds a true copy already."""
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         try:
-            pooch.retrieve(
-                self.url, self.sha256, self.file, self.path.parent, downloader=downloader
-            )
-        except OSError:
+            pooch.retrieve(self.url, self.sha256, self.file, folder, downloader=downloader)
+        except OSError as error:
+            if error.errno in _OF_THE_DISK:
+                raise
             raise CovidvizError("The example could not be downloaded. Try the phantom.") from None
         except ValueError:
             raise CovidvizError(
                 "The download does not match its checksum, and was dropped."
             ) from None
-        return self.path
+        return folder / self.file
 
 
 def examples() -> list[Example]:

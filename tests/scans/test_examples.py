@@ -6,6 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from covidviz.cli import main
 from covidviz.errors import CovidvizError
 from covidviz.online import is_reachable
 from covidviz.scans.examples import examples
@@ -49,6 +50,22 @@ def test_a_failed_download_offers_the_phantom(served):
     stop()
     with pytest.raises(CovidvizError, match="phantom"):
         example.fetch()
+
+
+def test_the_command_saves_what_it_can_where_the_app_looks(served, monkeypatch, capsys, tmp_path):
+    good = served[0]
+    gone = replace(good, file="gone.png", url=f"{good.url}-gone")
+    monkeypatch.setattr("covidviz.scans.examples.examples", lambda: [gone, good])
+    assert main(["examples"]) == 1
+    output = capsys.readouterr()
+    assert "1 of 2 examples" in output.out and "gone.png" in output.err
+    assert good.path.read_bytes() == b"pixels"
+
+    monkeypatch.setattr("covidviz.scans.examples.examples", lambda: [good])
+    assert main(["examples", str(tmp_path / "stick")]) == 0
+    assert "COVIDVIZ_EXAMPLES" in capsys.readouterr().out
+    monkeypatch.setenv("COVIDVIZ_EXAMPLES", str(tmp_path / "stick"))
+    assert good.fetch().read_bytes() == b"pixels"
 
 
 def test_the_local_folder_holds_the_listed_files(data, monkeypatch):

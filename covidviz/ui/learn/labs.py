@@ -1,20 +1,23 @@
-"""Step 6: two ways to a false 99%."""
+"""Step 8: two ways to a false 99%."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.export import tu_zip
-from covidviz.diagnosis.inspection import detect_modality
 from covidviz.lessons.labs import leak_lab, shortcut_lab
+from covidviz.lessons.turns import in_turn
 from covidviz.plots.curves import bars
+from covidviz.plots.overlays import painted
 from covidviz.ui.cards import probability_bars
-from covidviz.ui.charts import show_chart
+from covidviz.ui.charts import show_picture
 from covidviz.ui.dataset_choice import PHANTOM_SETS, choose_dataset, opened
 from covidviz.ui.feedback import plain, showing_errors, showing_progress
+from covidviz.ui.learn.parts import show_lesson_chart
+from covidviz.ui.memory import remembered
 
 Outcome = TypeVar("Outcome")
 _VIEWS = {"whole": "Whole image", "lungs": "Lung view"}
@@ -22,8 +25,8 @@ _VIEWS = {"whole": "Whole image", "lungs": "Lung view"}
 
 def why_99_can_be_false() -> None:
     st.write(
-        "A test figure is only as good as the test. Both labs really train, for some seconds, and "
-        "save nothing."
+        "A test figure is only as good as the test. Both labs really train, and save no model. "
+        "They take turns, and a lab that someone has just run is not trained again."
     )
     if (path := choose_dataset("lab-dataset", default=next(iter(PHANTOM_SETS)))) is None:
         return
@@ -41,13 +44,19 @@ def why_99_can_be_false() -> None:
         )
 
 
-def _run(title: str, dataset: Dataset, lab: Callable[[], Outcome]) -> Outcome | None:
-    """A button that runs a lab, and its last outcome on this dataset."""
+def _run(
+    title: str, dataset: Dataset, lab: Callable[..., Outcome], *settings: Hashable
+) -> Outcome | None:
+    """A button that runs a lab, and its outcome on this dataset with these settings."""
+    outcomes = _outcomes(dataset, lab)
     if st.button(title, type="primary"):
         with showing_errors(), showing_progress():
-            st.session_state[f"outcome-{title}"] = dataset, lab()
-    ran_on, outcome = st.session_state.get(f"outcome-{title}", (None, None))
-    return outcome if ran_on is dataset else None
+            outcomes[settings] = in_turn(lab, dataset.samples, *settings)
+    return outcomes.get(settings)
+
+
+def _outcomes(dataset: Dataset, lab: Callable[..., Outcome]) -> dict[tuple[Any, ...], Outcome]:
+    return remembered(f"learn-{lab.__name__}", dataset.samples, dict)
 
 
 @st.fragment
@@ -57,9 +66,9 @@ def _leak(dataset: Dataset) -> None:
         "The GraphCovidNet paper gives every node its image's class, and the library that reads "
         "its files adds node labels to the inputs. Here is the same network with and without them."
     )
-    if lab := _run("Run the leak lab", dataset, lambda: leak_lab(dataset.samples)):
+    if lab := _run("Run the leak lab", dataset, leak_lab):
         series = {"": (["With node labels", "Without"], [lab.with_labels, lab.without_labels])}
-        show_chart(bars(series, "test accuracy"), "leak")
+        show_lesson_chart(bars(series, "test accuracy"), "leak")
         st.write(
             f"Now give the leaky model one scan, truly **{plain(lab.true_label)}**, under each "
             "label:"
@@ -69,7 +78,7 @@ def _leak(dataset: Dataset) -> None:
             for told, probabilities in lab.answers.items():
                 with st.container(width=210, gap="xxsmall"):
                     st.markdown(f"Told **{plain(told)}**")
-                    st.html(probability_bars(probabilities))
+                    st.html(probability_bars(probabilities, shipped=False))
         repeats = sum(max(p, key=p.__getitem__) == told for told, p in lab.answers.items())
         st.caption(
             f"It repeats what it is told {repeats} times out of {len(lab.answers)}. A new "
@@ -82,22 +91,36 @@ def _shortcut(dataset: Dataset) -> None:
     st.subheader("The hospital shortcut", anchor=False)
     st.write(
         "If one class comes from one hospital, its markers give the class away. This lab stamps "
-        "one class, trains a small AlexNet, and then moves the stamp to the other class."
+        "one class, trains a small AlexNet, and then moves the stamp to the other class. **How few "
+        "stamps are enough?**"
     )
-    samples = dataset.samples
-    if lab := _run(
-        "Run the shortcut lab", dataset, lambda: shortcut_lab(samples, detect_modality(samples))
-    ):
-        places = [f"Stamp on {lab.classes[0]}, as in training", f"Stamp moved to {lab.classes[1]}"]
-        show_chart(
-            bars(
-                {_VIEWS[x]: (places, list(pair)) for x, pair in lab.accuracy.items()},
-                "test accuracy",
-            ),
-            "shortcut",
-        )
-        st.image(list(lab.pictures.values()), [_VIEWS[view] for view in lab.pictures], width=130)
+    percent = st.slider(
+        "Stamped films of that class, in training",
+        0,
+        100,
+        100,
+        10,
+        format="%d%%",
+        key="learn-stamped",
+        persist_state="session",
+    )
+    if lab := _run("Run the shortcut lab", dataset, shortcut_lab, percent / 100):
+        first, second = lab.classes
+        places = [f"Stamp on {first}", f"Moved to {second}"]
+        series = {_VIEWS[view]: (places, list(pair)) for view, pair in lab.accuracy.items()}
+        show_lesson_chart(bars(series, "test accuracy"), "shortcut")
+        for column, (view, gaze) in zip(st.columns(2), lab.gazes.items(), strict=True):
+            with column:
+                picture = painted(lab.scan.repeat(2, 0).repeat(2, 1), heat=gaze.heat)
+                show_picture(picture, plain(f"{_VIEWS[view]}: says {gaze.called}"))
         st.caption(
-            "A model that read the stamp falls far below chance when it moves. The lung view cuts "
-            "the stamp off."
+            f"A stamped scan that is truly **{plain(second)}**. It glows where covering it up "
+            f"weakens the case for {plain(first)}. A model that learnt the stamp stares at it. The "
+            "lung view cuts the stamp off."
         )
+    if len(runs := _outcomes(dataset, shortcut_lab)) > 1:
+        ordered = sorted(runs.items(), key=lambda run: run[0])
+        shares = [f"{share:.0%} stamped" for (share,), _ in ordered]
+        moved = [run.accuracy["whole"][1] for _, run in ordered]
+        title = "whole image: accuracy once the stamp has moved"
+        show_lesson_chart(bars({"": (shares, moved)}, title), "shares")

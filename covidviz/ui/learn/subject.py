@@ -1,67 +1,143 @@
-"""The picture that the lessons work on, and the pixel that the learner has picked in it."""
+"""The picture that the lessons work on, and what the learner has done with it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import streamlit as st
 
 from covidviz.diagnosis.inspection import Inspection, inspect
-from covidviz.graphs.pixel_graph import EdgeGraph, edge_graph
-from covidviz.lessons.edges import busiest_pixel
-from covidviz.plots.lessons import clickable
-from covidviz.scans.framing import SQUARE_SIZE
+from covidviz.errors import CovidvizError, explain
+from covidviz.graphs.pixel_graph import PAPER_THRESHOLD, EdgeGraph, graph_of_edges
+from covidviz.lessons.damage import Damage, Point
+from covidviz.lessons.edges import KERNELS, PAPER_KERNEL, Kernel, busiest_pixel, kernel_edges
 from covidviz.scans.loader import open_files
-from covidviz.scans.scan import Grey, Mask, middle_scan
+from covidviz.scans.phantom import draw_phantom
+from covidviz.scans.scan import Grey, Scan, middle_scan
 from covidviz.ui.case import current_case
-from covidviz.ui.charts import show_lightbox
-from covidviz.ui.gallery import scan_choices
+from covidviz.ui.feedback import plain
+from covidviz.ui.gallery import scan_choices, usable_examples
+from covidviz.ui.learn.parts import bound
 from covidviz.ui.memory import remembered
 from covidviz.ui.uploads import drop_zone, self_closing_popover
+
+OWN_KERNEL = "Your own"
+_PHANTOM = "Phantom X-ray, ground glass"
+
+
+@dataclass
+class GraphChoice:
+    """How the learner makes a graph. It holds for every picture."""
+
+    kernel_name: str = PAPER_KERNEL
+    own_kernel: Kernel = (1, 0, -1, 0, 0, 0, -1, 0, 1)
+    threshold: int = PAPER_THRESHOLD
+
+    @property
+    def kernel(self) -> Kernel:
+        return KERNELS.get(self.kernel_name, self.own_kernel)
+
+    @property
+    def is_the_papers(self) -> bool:
+        return (self.kernel, self.threshold) == (KERNELS[PAPER_KERNEL], PAPER_THRESHOLD)
+
+    def type_in(self, kernel: Kernel) -> None:
+        self.kernel_name, self.own_kernel = OWN_KERNEL, kernel
+
+    def reset(self) -> None:
+        self.kernel_name, self.threshold = PAPER_KERNEL, PAPER_THRESHOLD
+
+
+def graph_choice() -> GraphChoice:
+    return remembered("learn-graph-choice", None, GraphChoice)
 
 
 @dataclass(eq=False)
 class Subject:
     inspection: Inspection
-    picked: tuple[int, int] | None = None
+    drawn: bool  # it comes straight from the phantom
+    picked: Point | None = None
+    damage: Damage = field(default_factory=Damage)
 
     @property
     def square(self) -> Grey:
         return self.inspection.square
 
-    @cached_property
+    @property
     def found(self) -> EdgeGraph:
-        return edge_graph(self.square)
+        """Its graph, by the learner's choice."""
+        kernel, threshold = graph_choice().kernel, graph_choice().threshold
+        return remembered(
+            "learn-graph",
+            (self, kernel, threshold),
+            lambda: graph_of_edges(kernel_edges(self.square, kernel), threshold),
+        )
 
     @property
-    def pixel(self) -> tuple[int, int]:
+    def pixel(self) -> Point:
         return self.picked or busiest_pixel(self.found)
 
-
-def choose_subject() -> Subject:
-    """Call it inside a horizontal container."""
-    case = current_case()
-    offered = scan_choices()
-    offered = {"Phantom CT, ground glass": offered["Phantom CT, ground glass"], **offered}
-    if case and (shown := case.shown):
-        offered = {f"From Diagnose: {shown.name}": lambda: shown, **offered}
-    if own := st.session_state.get("learn-own"):
-        offered = {f"Yours: {own.name}": own.load, **offered}
-    identity = (own, case and case.shown)
-    title = st.selectbox("Picture", list(offered), label_visibility="collapsed", width=300)
-    with self_closing_popover("Any picture", ":material/upload:", id(own)):
-        if files := drop_zone("Any picture", "learn", accept=False):
-            st.session_state["learn-own"] = middle_scan(open_files(files).entries[0])
-            st.rerun()
-    return remembered("subject", (title, identity), lambda: Subject(inspect(offered[title]())))
+    def pick(self, *points: Point) -> None:
+        self.picked = points[-1]
 
 
-def pick_pixel(subject: Subject, pixels: Grey, targets: Mask, *, reach: int, key: str) -> None:
-    """A picture in which a click moves the subject's pixel."""
+@dataclass
+class _Shelf:
+    """Whichever scan arrived last, from Diagnose or by upload, is the one chosen."""
 
-    def move() -> None:
-        for point in st.session_state[key].selection.points[:1]:
-            x, y = (min(max(round(point[axis]), 1), SQUARE_SIZE - 2) for axis in "xy")
-            subject.picked = x, y
+    picture: str = ""
+    from_diagnose: Scan | None = None
+    upload: Scan | None = None
+    drops: int = 0
+    problem: str | None = None
 
-    figure = clickable(pixels, targets, *subject.pixel, reach)
-    show_lightbox(figure, key, on_select=move, selection_mode="points")
+
+def stock_scans() -> dict[str, Callable[[], Scan]]:
+    """The examples, and a clear and an ill phantom of each kind."""
+    offered = {title: load for title, load in scan_choices().items() if "study" not in title}
+    return offered | {"Phantom CT, clear": lambda: draw_phantom().ct_slice()}
+
+
+def choose_subject() -> Callable[[], Subject]:
+    """Call it inside a horizontal container. It returns the way to load the choice."""
+    shelf, case, offered = remembered("learn-shelf", None, _Shelf), current_case(), stock_scans()
+    brought = {}
+    if shown := case and case.shown:
+        brought[title := f"From Diagnose: {shown.name}"] = shown
+        if shown is not shelf.from_diagnose:
+            shelf.picture = title
+    shelf.from_diagnose = shown or None
+    if shelf.upload:
+        brought[f"Yours: {shelf.upload.name}"] = shelf.upload
+    titles = [*brought, *offered]
+    if shelf.picture not in titles:
+        saved = (x.title for x in usable_examples() if x.modality == "cxr" and x.path.is_file())
+        shelf.picture = next(saved, _PHANTOM)
+    st.selectbox(
+        "Picture", titles, label_visibility="collapsed", width=250, **bound(shelf, "picture")
+    )
+    _take_upload(shelf)
+
+    def load() -> Subject:
+        scan = brought.get(shelf.picture) or offered[shelf.picture]()
+        return Subject(inspect(scan), scan.synthetic)
+
+    def subject() -> Subject:
+        if shelf.problem:
+            st.error(plain(shelf.problem), icon=":material/error:")
+            shelf.problem = None
+        return remembered("learn-subject", brought.get(shelf.picture, shelf.picture), load)
+
+    return subject
+
+
+def _take_upload(shelf: _Shelf) -> None:
+    with self_closing_popover("Any picture", ":material/upload:", shelf.drops):
+        files = drop_zone("Any picture", "learn", accept=False)
+    if files:
+        shelf.drops += 1
+        try:
+            shelf.upload = middle_scan(open_files(files).entries[0]).load()
+            shelf.picture = f"Yours: {shelf.upload.name}"
+        except CovidvizError as error:
+            shelf.problem = f"{files[0].name}: {explain(error)}"
+        st.rerun()
