@@ -13,7 +13,7 @@ from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.answers import CLEAR_LABELS
 from covidviz.diagnosis.diagnose import Diagnosis, diagnose
 from covidviz.diagnosis.inspection import inspect_sample
-from covidviz.evaluation.evaluate import in_splits
+from covidviz.evaluation.selection import HELD_OUT
 from covidviz.metrics.figures import auc
 from covidviz.scans.framing import shrink
 from covidviz.scans.loader import load_scan, open_paths
@@ -120,5 +120,5 @@ def run() -> None:
     _full_size()
     for modality in ("cxr", "ct"):
         samples = open_dataset([settings.find_dataset(modality)]).readable
-        _changes(modality, in_splits(samples, None))
+        _changes(modality, [sample for sample in samples if sample.split in HELD_OUT])
         _whitest_lungs(modality, samples)

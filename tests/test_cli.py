@@ -10,7 +10,6 @@ from benchmarks.files import picture, zipped
 from covidviz.cli import main
 from covidviz.datasets.store import stored_datasets
 from covidviz.graphs.pixel_graph import edge_graph
-from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import shipped_classifiers
 from covidviz.scans.phantom import draw_phantom
 
@@ -94,32 +93,6 @@ def test_graph_at_native_size(capsys, scan, film):
 def test_mistakes_get_a_message(capsys, arguments, cause):
     assert main(arguments) == 1
     assert cause in capsys.readouterr().err
-
-
-def test_evaluate_changes_no_card_and_warns_of_training_scans(capsys, phantoms):
-    main(
-        [
-            "train",
-            str(phantoms),
-            "--model",
-            "graphcovidnet",
-            "--epochs",
-            "1",
-            "--draws",
-            "32",
-            "--name",
-            "mine",
-        ]
-    )
-    before = find_checkpoint("mine", "cxr").card
-    capsys.readouterr()
-    arguments = ["evaluate", str(phantoms), "--model", "mine", "--split", "train", "--json"]
-    assert main(arguments) == 0
-    record = json.loads(capsys.readouterr().out)
-    assert record["seen_in_training"] == record["figures"]["train"]["all"]["scans"] == 32
-    assert find_checkpoint("mine", "cxr").card == before
-    main([*arguments, "--write-card"])
-    assert set(find_checkpoint("mine", "cxr").card.figures) == {"train", "test"}
 
 
 @pytest.fixture

@@ -32,11 +32,17 @@ class Dataset:
     leaks: np.ndarray
     notes: list[str]  # how the layout was understood, and what was passed over
     zips: dict[Path, Path]  # by the temporary folder that each is unpacked in
+    unsplit: frozenset[Path]  # the scans of datasets that name no splits of their own
 
     @property
     def samples(self) -> list[Sample]:
         """The readable samples, less those that would leak a held-out patient or picture."""
         return [sample for sample, leak in zip(self.readable, self.leaks, strict=True) if not leak]
+
+    @property
+    def remarks(self) -> list[str]:
+        """Its notes, and a line for each file that can't be read."""
+        return self.notes + [f"Skipped {self.shown(path)}. {why}" for path, why in self.unreadable]
 
     def shown(self, path: Path) -> Path:
         """A file's path as the user knows it, which for a zip's is inside the zip."""
@@ -70,14 +76,18 @@ class Dataset:
 
 
 def open_dataset(
-    paths: Iterable[Path], *, columns: Columns = NO_ANSWERS, inside: Collection[Path] | None = None
+    paths: Iterable[Path | str],
+    *,
+    columns: Columns = NO_ANSWERS,
+    inside: Collection[Path] | None = None,
 ) -> Dataset:
     """Folders, zips or tables as one dataset. With `inside`, no file may lie outside those folders.
 
     Raises `Unclear` if a table leaves a question open. `columns` holds the answers.
     """
     readable, unreadable, notes, fingerprints, borders, copies = [], [], [], [], [], []
-    zips, sources = {}, _source_names(paths)
+    zips, sources = {}, _source_names(map(Path, paths))
+    unsplit: set[Path] = set()
     for path, source in sources.items():
         place = path
         if path.is_file() and zipfile.is_zipfile(path):
@@ -93,6 +103,8 @@ def open_dataset(
         known = with_dicom_patients(
             [listed.samples[number] for number in good], [seen.patients[number] for number in good]
         )
+        if not any(sample.split for sample in known.samples):
+            unsplit |= {sample.path for sample in known.samples}
         copies.append(copy_pairs(seen.fingerprints[good]))
         splits = complete_splits(known.samples, copies[-1])
         readable += [replace(s, split=x) for s, x in zip(known.samples, splits, strict=True)]
@@ -104,7 +116,17 @@ def open_dataset(
     readable, marks = apart_by_source(readable), np.concatenate(fingerprints)
     pairs = copies[0] if len(copies) == 1 else copy_pairs(marks)
     leaks = leaking(readable, pairs)
-    return Dataset(readable, unreadable, pairs, marks, np.concatenate(borders), leaks, notes, zips)
+    return Dataset(
+        readable,
+        unreadable,
+        pairs,
+        marks,
+        np.concatenate(borders),
+        leaks,
+        notes,
+        zips,
+        frozenset(unsplit),
+    )
 
 
 def select(

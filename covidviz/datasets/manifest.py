@@ -6,7 +6,7 @@ from pathlib import Path
 from covidviz.datasets.columns import FOLDERS, NO, YES, ScanIndex, is_yes_or_no
 from covidviz.datasets.names import parse_split, tidy
 from covidviz.datasets.samples import SPLITS, Listing, Sample, Split, note_on
-from covidviz.datasets.table import USUAL_NAMES, Table, column_key
+from covidviz.datasets.table import USUAL_NAMES, Table, column_key, parse_share
 from covidviz.errors import CovidvizError
 
 _NO_ID = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
@@ -106,12 +106,4 @@ def _sample(
 
 
 def _share(cell: str) -> float | None:
-    if cell.casefold() in _NO_ID:
-        return None
-    try:
-        share = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
-    except ValueError:
-        share = -1
-    if not 0 <= share <= 1:
-        raise CovidvizError(f"the opacity_share '{cell}' is no number from 0 to 1.")
-    return share
+    return None if cell.casefold() in _NO_ID else parse_share(cell, "opacity_share")

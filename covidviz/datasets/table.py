@@ -1,6 +1,7 @@
 """A CSV file as it was written or as a spreadsheet saved it."""
 
 import csv
+import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,14 +52,27 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
+    return parse_table(path, path.read_bytes())
+
+
+def parse_table(path: Path, content: bytes) -> Table:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = file.readlines()
-        return _parse(path, lines)
+        return _parse(path, io.StringIO(content.decode("utf-8-sig"), newline="").readlines())
     except UnicodeDecodeError:
         raise CovidvizError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     except csv.Error as error:
         raise CovidvizError(f"{path.name} can't be read as a table: {error}.") from None
+
+
+def parse_share(cell: str, what: str) -> float:
+    """A number from 0 to 1, which may be written as "0,25" or "25%"."""
+    try:
+        share = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise CovidvizError(f"the {what} '{cell}' is no number from 0 to 1.")
+    return share
 
 
 def _parse(path: Path, lines: list[str]) -> Table:

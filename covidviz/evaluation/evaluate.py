@@ -1,17 +1,18 @@
-"""Measuring stored models, on the path that an upload takes."""
+"""Running models over scans, on the path that an upload takes, and drawing their figures."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from covidviz.datasets.labels import match_labels
 from covidviz.datasets.samples import SPLITS, Sample
 from covidviz.diagnosis.inspection import inspect_sample
-from covidviz.errors import CovidvizError
-from covidviz.evaluation.measures import Measure
+from covidviz.evaluation.measures import ClassifierMeasure, StoredMeasure
 from covidviz.evaluation.pairs import verification_figures
-from covidviz.metrics.figures import Array
+from covidviz.evaluation.scoring import Measure, Note, Scored, Scorer
+from covidviz.metrics.figures import Array, Estimate, Resamples
 from covidviz.metrics.intervals import with_intervals
 from covidviz.models.cards import ALL, Figures, Measured, pool_name
 from covidviz.models.checkpoints import Checkpoint
@@ -28,89 +29,110 @@ class Outcomes:
     measure: Measure
     samples: list[Sample]
     notes: Array
+    embeddings: Array  # a row for each scan, which is empty but for a Siamese model
+    refusals: Array  # why Diagnose would refuse each scan, or None
     fingerprints: Grey
-    embeddings: Array  # a row for each scan, from a Siamese model alone
+    seen: Array  # whether the model was trained on each scan, or on another of its patient
 
-    def seen_in_training(self) -> Array:
-        return seen_before(self.fingerprints, self.measure.checkpoint.extra("fingerprints").numpy())
+    def column(self, name: str) -> Array:
+        return np.array([getattr(sample, name) for sample in self.samples], str)
 
-    def measured(self, rows: Array) -> Measured:
-        labels = np.array([sample.label for sample in self.samples])[rows]
-        patients = np.array([sample.patient for sample in self.samples])[rows]
-        notes = self.notes[rows]
-        figures = with_intervals(lambda x: self.measure.figures(labels[x], notes[x]), patients)
-        if self.embeddings.size:
-            samples = [self.samples[row] for row in np.flatnonzero(rows)]
-            network = self.measure.checkpoint.network(Siamese)
-            figures |= verification_figures(network, samples, self.embeddings[rows])
-        return Measured.model_validate({"scans": len(labels), "figures": figures})
+    def where(self, inside: Array) -> "Outcomes":
+        samples = [self.samples[number] for number in np.flatnonzero(inside)]
+        arrays = (self.notes, self.embeddings, self.refusals, self.fingerprints, self.seen)
+        return Outcomes(self.measure, samples, *(array[inside] for array in arrays))
 
-    def figures(self) -> Figures:
-        """By split: each source, all of them, and all but those that training left out."""
-        splits = np.array([sample.split for sample in self.samples])
-        sources = np.array([sample.source for sample in self.samples])
-        figures: Figures = {}
-        for split in (split for split in SPLITS if split in splits):
-            inside = splits == split
-            present = sorted({str(source) for source in sources[inside]})
-            left_out = [x for x in present if x in self.measure.checkpoint.card.recipe["leave_out"]]
-            groups = {ALL: inside}
+    def new(self) -> "Outcomes":
+        return self.where(~self.seen)
+
+    @cached_property
+    def scored(self) -> Scored:
+        assert isinstance(self.measure, Scorer)
+        return self.measure.scored(self.samples, self.notes)
+
+    def by_split(self) -> dict[str, "Outcomes"]:
+        splits = self.column("split")
+        return {split: self.where(splits == split) for split in SPLITS if split in splits}
+
+    def figures(self, *, include_seen: bool = False) -> Figures:
+        """By split: all sources, all but those that training left out, and each one."""
+        counted = self if include_seen else self.new()
+        return {split: part._groups() for split, part in counted.by_split().items()}
+
+    def _groups(self) -> dict[str, Measured]:
+        measure, sources = self.measure, self.column("source")
+        present = np.unique(sources).tolist()
+        groups = {ALL: self._measured(in_detail=True)}
+        if isinstance(measure, StoredMeasure):
+            left_out = [x for x in present if x in measure.checkpoint.card.recipe["leave_out"]]
             if 0 < len(left_out) < len(present):
-                groups[pool_name(left_out)] = inside & ~np.isin(sources, left_out)
-            groups |= {source: inside & (sources == source) for source in present if present[1:]}
-            figures[split] = {name: self.measured(rows) for name, rows in groups.items()}
-        return figures
+                pool = self.where(~np.isin(sources, left_out))
+                groups[pool_name(left_out)] = pool._measured(in_detail=True)
+        each = {x: self.where(sources == x)._measured() for x in present if present[1:]}
+        return groups | {f"source {x}" if x in groups else x: found for x, found in each.items()}
+
+    def _measured(self, *, in_detail: bool = False) -> Measured:
+        measure, patients = self.measure, self.column("patient")
+
+        def estimate(scans: Resamples) -> dict[str, Estimate]:
+            given = scans, self.samples, self.notes
+            return measure.figures(*given) | (measure.details(*given) if in_detail else {})
+
+        figures = with_intervals(estimate, patients)
+        is_own_question = measure.question.classes is None
+        if self.embeddings.size and isinstance(measure, ClassifierMeasure) and is_own_question:
+            network = measure.checkpoint.network(Siamese)
+            figures |= verification_figures(network, self.embeddings, self.scored.truth, patients)
+        return Measured.model_validate({"scans": len(patients), "figures": figures})
+
+
+class _Observation(NamedTuple):
+    sample: Sample
+    note: Note
+    refusal: str | None
+    fingerprint: Grey
 
 
 def observe(
     measures: Sequence[Measure], samples: Sequence[Sample], modality: Modality | None
 ) -> list[Outcomes]:
-    """Run each measure on each scan. Scans that the input check would refuse are scored too."""
-    rows: list[list[tuple[Sample, list[float], Grey, Array]]] = [[] for _ in measures]
+    """Inspect each scan once, and run each measure on it. Refused scans are scored too."""
+    rows: list[list[_Observation]] = [[] for _ in measures]
     wanted = [s for s in samples if any(measure.applies(s) for measure in measures)]
     for sample in track(wanted, "Evaluating"):
-        inspection = inspect_sample(sample, modality)
+        # Through the cache, a model that is also part of the reading runs only once.
+        inspection = replace(inspect_sample(sample, modality), cache=True)
         mark = fingerprint(inspection.square)
         for measure, noted in zip(measures, rows, strict=True):
             if measure.applies(sample):
                 note = measure.note(sample, inspection)
-                noted.append((sample, note, mark, measure.embedding(inspection)))
-    return [
-        Outcomes(
-            measure,
-            [row[0] for row in noted],
-            np.array([row[1] for row in noted], float),
-            np.array([row[2] for row in noted], np.uint8).reshape(-1, 32),
-            np.array([row[3] for row in noted], np.float32),
-        )
-        for measure, noted in zip(measures, rows, strict=True)
-    ]
+                noted.append(_Observation(sample, note, inspection.refusal, mark))
+    return [_gather(measure, noted) for measure, noted in zip(measures, rows, strict=True)]
 
 
-def in_splits(samples: Sequence[Sample], splits: Collection[str] | None) -> list[Sample]:
-    """By default the held-out splits. With "all", every sample counts as `test`."""
-    if splits and ALL in splits:
-        chosen = [replace(sample, split="test") for sample in samples]
-    else:
-        chosen = [sample for sample in samples if sample.split in (splits or ("test", "external"))]
-    if not chosen:
-        raise CovidvizError("The dataset has no scans in that split. Try --split all.")
-    return chosen
+def _gather(measure: Measure, rows: Sequence[_Observation]) -> Outcomes:
+    samples, notes = [row.sample for row in rows], [row.note for row in rows]
+    fingerprints = np.array([row.fingerprint for row in rows], np.uint8).reshape(-1, 32)
+    return Outcomes(
+        measure,
+        samples,
+        np.array([note.values for note in notes], float),
+        np.array([[] if note.embedding is None else note.embedding for note in notes], np.float32),
+        np.array([row.refusal for row in rows], object),
+        fingerprints,
+        seen_by(measure.trained(), samples, fingerprints),
+    )
 
 
-def relabel(
-    samples: Sequence[Sample], labels: Sequence[str], given: Mapping[str, str]
-) -> list[Sample]:
-    """The samples under a model's labels, as `given` or else by what their class names mean."""
-    if not labels:
-        return list(samples)
-    matched = match_labels({sample.label for sample in samples}, labels) | dict(given)
-    if unclear := sorted(name for name, label in matched.items() if label not in labels):
-        raise CovidvizError(
-            f"The class '{unclear[0]}' is none of the model's: {', '.join(labels)}. "
-            f"Say which it is, as in --map '{unclear[0]}={labels[0]}', or use --leave-out."
-        )
-    return [replace(sample, label=matched[sample.label] or "") for sample in samples]
+def seen_by(
+    checkpoints: Sequence[Checkpoint], samples: Sequence[Sample], fingerprints: Grey
+) -> Array:
+    """Which scans any of them was trained on. A patient's other scans would flatter it too."""
+    seen = np.zeros(len(samples), bool)
+    for checkpoint in checkpoints:
+        seen |= seen_before(fingerprints, checkpoint.extra("fingerprints").numpy())
+    known = {(s.split, s.patient) for s, found in zip(samples, seen, strict=True) if found}
+    return np.array([(sample.split, sample.patient) in known for sample in samples], bool)
 
 
 def write_figures(checkpoint: Checkpoint, figures: Figures, control: Figures) -> None:

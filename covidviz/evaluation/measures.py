@@ -3,24 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from covidviz.datasets.labels import clear_class
+from covidviz.datasets.labels import meaning_of
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.answers import ask, clear_label
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.diagnosis.opacity import find_opacity
-from covidviz.diagnosis.reading import combiner, evidence, read
-from covidviz.metrics.figures import Array, auc, balanced_accuracy, calibration_error, dice, share
+from covidviz.diagnosis.reading import Finding, combiner, evidence, read
+from covidviz.evaluation.questions import COVID, OPACITY
+from covidviz.evaluation.scoring import Measure, Note, Scorer
+from covidviz.metrics.figures import Array, Estimate, Resamples
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint
-from covidviz.models.families import (
-    INPUT_CHECK,
-    LESION_FINDER,
-    LUNG_FINDER,
-    READING,
-    shipped_classifiers,
-)
+from covidviz.models.combiner import Combiner
+from covidviz.models.families import FAMILIES, INPUT_CHECK, LESION_FINDER, LUNG_FINDER, READING
 from covidviz.models.segmenter import Segmenter, find_lungs
 from covidviz.scans.scan import Mask
 from covidviz.training.targets import known_share
@@ -29,95 +27,101 @@ _SIZEABLE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Measure:
+class StoredMeasure(Measure):
     checkpoint: Checkpoint
 
-    def labels(self) -> Sequence[str]:
-        """What a dataset's classes must be matched to, if they matter."""
-        return ()
+    @property
+    def name(self) -> str:
+        return self.checkpoint.name
 
-    def applies(self, sample: Sample) -> bool:
-        return not sample.lungs_only
+    @property
+    def version(self) -> object:
+        return self.checkpoint.stamp
 
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
-        raise NotImplementedError
-
-    def embedding(self, inspection: Inspection) -> Array:
-        return np.empty(0)
-
-    def figures(self, labels: Array, notes: Array) -> dict[str, float]:
-        raise NotImplementedError
+    def trained(self, *, to_rank: bool = False) -> Sequence[Checkpoint]:
+        return (self.checkpoint,)
 
 
-class ClassifierMeasure(Measure):
-    def labels(self) -> Sequence[str]:
-        return self.checkpoint.card.spec.labels
+class ClassifierMeasure(StoredMeasure, Scorer):
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The shipped CT models keep the labels covid and non-covid, but answer for opacity."""
+        spec = self.checkpoint.card.spec
+        is_shipped_ct = self.name in FAMILIES and spec.modality == "ct"
+        return OPACITY if is_shipped_ct and spec.labels == COVID else spec.labels
+
+    @property
+    def clear_output(self) -> str | None:
+        spec = self.checkpoint.card.spec
+        return dict(zip(spec.labels, self.outputs, strict=True)).get(clear_label(spec) or "")
+
+    @property
+    def figure_labels(self) -> tuple[str, ...]:
+        return super().figure_labels if self.question.classes else self.checkpoint.card.spec.labels
 
     def applies(self, sample: Sample) -> bool:
         return self.checkpoint.card.spec.input.view == "lungs" or not sample.lungs_only
 
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
-        return [*ask(self.checkpoint, inspection).probabilities.values()]
-
-    def embedding(self, inspection: Inspection) -> Array:
-        found = ask(self.checkpoint, inspection).embedding
-        return np.empty(0) if found is None else found
-
-    def figures(self, labels: Array, notes: Array) -> dict[str, float]:
-        known = self.checkpoint.card.spec.labels
-        called = np.array(known)[notes.argmax(1)]
-        figures = {
-            "accuracy": share(called == labels),
-            "balanced_accuracy": balanced_accuracy(labels, called),
-            **{f"recall_{label}": share(called[labels == label] == label) for label in known},
-        }
-        if clear := clear_label(self.checkpoint.card.spec):
-            figures["auc"] = auc(labels != clear, 1 - notes[:, known.index(clear)])
-        if {"covid", "normal", "pneumonia"} <= {*known}:
-            ill = labels != "normal"
-            odds = notes[ill, known.index("covid")] / notes[ill, known.index("pneumonia")]
-            figures["covid_not_called_normal"] = share(called[labels == "covid"] != "normal")
-            figures["auc_covid_against_pneumonia"] = auc(labels[ill] == "covid", odds)
-        return figures
+    def note(self, sample: Sample, inspection: Inspection) -> Note:
+        answer = ask(self.checkpoint, inspection)
+        return Note([*answer.probabilities.values()], answer.embedding)
 
 
 class ControlMeasure(ClassifierMeasure):
     """With the lungs blacked out. What accuracy is left comes from something other than lungs."""
 
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
-        return super().note(
-            sample, replace(inspection, square=inspection.square * ~inspection.lungs)
-        )
+    def note(self, sample: Sample, inspection: Inspection) -> Note:
+        blacked_out = replace(inspection, square=inspection.square * ~inspection.lungs)
+        return Note(super().note(sample, blacked_out).values)
 
-    def embedding(self, inspection: Inspection) -> Array:
-        return np.empty(0)
+    def details(
+        self, scans: Resamples, samples: Sequence[Sample], notes: Array
+    ) -> dict[str, Estimate]:
+        return {}
 
 
-class ReadingMeasure(Measure):
-    def labels(self) -> Sequence[str]:
-        modality = self.checkpoint.card.spec.modality or "cxr"
-        return find_checkpoint(shipped_classifiers(modality)[0], modality).card.spec.labels
+class ReadingMeasure(StoredMeasure, Scorer):
+    outputs = OPACITY
+    figure_labels = ()
+
+    @cached_property
+    def network(self) -> Combiner:
+        return combiner(self.checkpoint.card.spec.modality or "cxr", self.checkpoint)
+
+    def trained(self, *, to_rank: bool = False) -> Sequence[Checkpoint]:
+        if not to_rank:
+            return super().trained()
+        return [find_checkpoint(name, self.network.spec.modality) for name in self.network.members]
 
     def applies(self, sample: Sample) -> bool:
         return True
 
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
-        network = combiner(inspection.modality, self.checkpoint)
-        reading = read(network, evidence(network, inspection))
-        sizeable = (sample.opacity_share or 0) >= _SIZEABLE_SHARE
-        return [reading.score, reading.finding == "present", reading.finding == "absent", sizeable]
+    def note(self, sample: Sample, inspection: Inspection) -> Note:
+        reading = read(self.network, evidence(self.network, inspection))
+        return Note([reading.score, reading.finding == "present", reading.finding == "absent"])
 
-    def figures(self, labels: Array, notes: Array) -> dict[str, float]:
-        score, present, absent, sizeable = notes.T
-        clear = labels == clear_class(np.unique(labels).tolist())
-        return {
-            "auc": auc(~clear, score),
-            "calibration_error": calibration_error(~clear, score),
-            "clear_called_present": share(present[clear]),
-            "finding_called_absent": share(absent[~clear]),
-            "covid_called_absent": share(absent[labels == "covid"]),
-            "sizeable_called_absent": share(absent[sizeable > 0]),
-            "inconclusive": share(1 - present - absent),
+    @staticmethod
+    def finding(note: Array) -> Finding:
+        return "present" if note[1] else "absent" if note[2] else "inconclusive"
+
+    def probabilities(self, notes: Array) -> Array:
+        return np.column_stack([notes[:, 0], 1 - notes[:, 0]])
+
+    def figures(
+        self, scans: Resamples, samples: Sequence[Sample], notes: Array
+    ) -> dict[str, Estimate]:
+        _, present, absent = notes.T
+        has_opacity, _ = self.scored(samples, notes).one_against_the_rest("opacity")
+        names = {sample.label for sample in samples}
+        covid = {x for x in names if meaning_of(self.question.given.get(x, x)) == "covid"}
+        is_covid = np.array([sample.label in covid for sample in samples])
+        sizeable = np.array([(sample.opacity_share or 0) >= _SIZEABLE_SHARE for sample in samples])
+        return super().figures(scans, samples, notes) | {
+            "clear_called_present": scans.share(present, ~has_opacity),
+            "finding_called_absent": scans.share(absent, has_opacity),
+            "covid_called_absent": scans.share(absent, is_covid),
+            "sizeable_called_absent": scans.share(absent, sizeable),
+            "inconclusive": scans.share(1 - present - absent),
         }
 
 
@@ -125,54 +129,58 @@ def _overlap(found: Mask, drawn: Mask) -> list[float]:
     return [float((found & drawn).sum()), float(found.sum() + drawn.sum())]
 
 
-class LungMeasure(Measure):
+class LungMeasure(StoredMeasure):
     def applies(self, sample: Sample) -> bool:
         return sample.lung_mask is not None and not sample.lungs_only
 
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
-        found = find_lungs(self.checkpoint.network(Segmenter), inspection.square)
+    def note(self, sample: Sample, inspection: Inspection) -> Note:
+        found = inspection.lungs  # which the shipped finder has found already
+        if self.name != LUNG_FINDER:
+            found = find_lungs(self.checkpoint.network(Segmenter), inspection.square)
         drawn = sample.mask(sample.lung_mask)
-        return [*_overlap(found, drawn), drawn.any()]
+        return Note([*_overlap(found, drawn), drawn.any()])
 
-    def figures(self, labels: Array, notes: Array) -> dict[str, float]:
+    def figures(
+        self, scans: Resamples, samples: Sequence[Sample], notes: Array
+    ) -> dict[str, Estimate]:
         overlaps, totals, _ = notes.T
         has_lung = notes[:, 2] > 0
         return {
-            "dice": dice(overlaps, totals),
-            "dice_per_scan": _mean(2 * overlaps[has_lung] / totals[has_lung]),
-            "no_lung_marked": share(totals[~has_lung] > 0),
+            "dice": scans.dice(overlaps, totals),
+            "dice_per_scan": scans.mean(2 * overlaps / totals.clip(1), has_lung),
+            "no_lung_marked": scans.share(totals > 0, ~has_lung),
         }
 
 
-class OpacityMeasure(Measure):
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
+class OpacityMeasure(StoredMeasure):
+    def note(self, sample: Sample, inspection: Inspection) -> Note:
         found, given = find_opacity(inspection, self.checkpoint), known_share(sample)
         is_drawn = sample.lesion_mask or (sample.lung_mask and given == 0)
         overlap = _overlap(found.mask, sample.mask(sample.lesion_mask)) if is_drawn else [0, 0]
         error = (
             math.nan if sample.opacity_share is None else abs(found.share - sample.opacity_share)
         )
-        return [*overlap, found.presence, given == 0, error]
+        return Note([*overlap, found.presence, given == 0, error])
 
-    def figures(self, labels: Array, notes: Array) -> dict[str, float]:
+    def figures(
+        self, scans: Resamples, samples: Sequence[Sample], notes: Array
+    ) -> dict[str, Estimate]:
         overlaps, totals, presence, clear, errors = notes.T
-        return {
-            "dice": dice(overlaps, totals) if overlaps.any() else math.nan,
-            "auc": auc(clear == 0, presence),
-            "share_error": _mean(errors[~np.isnan(errors)]),
+        figures = {"dice": scans.dice(overlaps, totals)} if overlaps.any() else {}
+        return figures | {
+            "auc": scans.auc(clear == 0, presence),
+            "share_error": scans.mean(errors, ~np.isnan(errors)),
         }
 
 
-def _mean(values: Array) -> float:
-    return float(values.mean()) if len(values) else math.nan
+class InputCheckMeasure(StoredMeasure):
+    def note(self, sample: Sample, inspection: Inspection) -> Note:
+        return Note([inspection.refusal is not None, inspection.inverted])
 
-
-class InputCheckMeasure(Measure):
-    def note(self, sample: Sample, inspection: Inspection) -> list[float]:
-        return [inspection.refusal is not None, inspection.inverted]
-
-    def figures(self, labels: Array, notes: Array) -> dict[str, float]:
-        return {"refused": share(notes[:, 0]), "inverted": share(notes[:, 1])}
+    def figures(
+        self, scans: Resamples, samples: Sequence[Sample], notes: Array
+    ) -> dict[str, Estimate]:
+        return {"refused": scans.share(notes[:, 0]), "inverted": scans.share(notes[:, 1])}
 
 
 _MEASURES = {
@@ -183,5 +191,5 @@ _MEASURES = {
 }
 
 
-def measure_for(checkpoint: Checkpoint) -> Measure:
+def measure_for(checkpoint: Checkpoint) -> StoredMeasure:
     return _MEASURES.get(checkpoint.card.spec.family, ClassifierMeasure)(checkpoint)

@@ -1,63 +1,96 @@
-"""Figures of merit. Each is NaN where the scans at hand don't define it."""
+"""Figures of merit. Each is NaN where the scans at hand don't define it.
 
-import math
+A resample is a weight for each scan, so a figure is worked out for all resamples at once.
+"""
+
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 Array = NDArray[Any]
 
 
-class Share(float):
-    """A proportion that knows how many scans it rests on, which its interval needs."""
+class Estimate(NamedTuple):
+    """A figure in each resample. A proportion also knows how many scans it rests on."""
 
-    count: float
+    values: Array
+    cases: Array | None = None
 
-    def __new__(cls, value: float, count: float = 0) -> Self:
-        self = super().__new__(cls, value)
-        self.count = count
-        return self
-
-
-def share(flags: Array) -> float:
-    """The mean, which is a `Share` if each value is yes or no."""
-    if not len(flags):
-        return math.nan
-    is_count = flags.dtype == bool or np.isin(flags, (0, 1)).all()
-    return Share(flags.mean(), len(flags)) if is_count else float(flags.mean())
+    @property
+    def value(self) -> float:
+        """In the first resample, which is the scans as they are."""
+        return float(self.values[0])
 
 
-def mean_share(shares: Sequence[float]) -> float:
-    """The plain mean over classes. It is little surer than its smallest class."""
-    if not shares:
-        return math.nan
-    counts = np.array([max(getattr(one, "count", 1), 1) for one in shares])
-    return Share(float(np.mean(shares)), len(shares) ** 2 / (1 / counts).sum())
+def ratio(above: Array, below: Array) -> Array:
+    return np.divide(above, below, out=np.full(below.shape, np.nan), where=below > 0)
 
 
-def balanced_accuracy(truth: Array, called: Array) -> float:
-    """The mean recall of the classes that occur in `truth`."""
-    return mean_share([share(called[truth == label] == label) for label in np.unique(truth)])
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """Its methods take an array with a value for each scan. `among` picks the scans that count."""
+
+    weights: Array  # (scans, resamples): how often each scan was drawn
+
+    @classmethod
+    def once(cls, scans: int) -> Self:
+        return cls(np.ones((scans, 1)))
+
+    def total(self, values: Array) -> Array:
+        return values.astype(float) @ self.weights
+
+    def share(self, values: Array, among: Array | None = None) -> Estimate:
+        among = np.ones(len(values), bool) if among is None else among
+        cases = self.total(among)
+        return Estimate(ratio(self.total(np.where(among, values, 0)), cases), cases)
+
+    def mean(self, values: Array, among: Array | None = None) -> Estimate:
+        """Of values that are more than yes or no."""
+        return Estimate(self.share(values, among).values)
+
+    def auc(self, positive: Array, scores: Array, among: Array | None = None) -> Estimate:
+        """The chance that a positive scores above a negative. A tie counts half."""
+        order = np.argsort(scores)
+        order = order if among is None else order[among[order]]
+        positives, negatives = order[positive[order]], order[~positive[order]]
+        below = np.zeros((len(negatives) + 1, self.weights.shape[1]))
+        np.cumsum(self.weights[negatives], 0, out=below[1:])
+        beaten = below[scores[negatives].searchsorted(scores[positives], "left")]
+        beaten += below[scores[negatives].searchsorted(scores[positives], "right")]
+        drawn = self.weights[positives]
+        wins, count = (drawn * beaten).sum(0) / 2, drawn.sum(0)
+        return Estimate(ratio(wins, count * below[-1]), np.minimum(count, below[-1]))
+
+    def over_classes(self, by_class: Sequence[Estimate], members: Sequence[Array]) -> Estimate:
+        """The plain mean over the classes that occur. It is little surer than its smallest."""
+        occurs = np.array([self.total(inside) > 0 for inside in members])
+        values, cases = np.array(by_class).swapaxes(0, 1)
+        count = occurs.sum(0)
+        mean = ratio(np.where(occurs, values, 0).sum(0), count)
+        return Estimate(mean, ratio(count**2, (occurs / cases.clip(1)).sum(0)))
+
+    def balanced_accuracy(self, truth: Array, called: Array) -> Estimate:
+        """The mean recall of the classes that occur."""
+        members = [truth == label for label in np.unique(truth)]
+        return self.over_classes([self.share(called == truth, x) for x in members], members)
+
+    def calibration_error(self, positive: Array, probabilities: Array, bins: int = 10) -> Estimate:
+        """The mean gap between probability and frequency, over bins of equal width."""
+        inside = np.minimum((probabilities * bins).astype(int), bins - 1) == np.c_[:bins]
+        gaps = self.total(inside * (probabilities - positive))
+        return Estimate(ratio(np.abs(gaps).sum(0), self.weights.sum(0)))
+
+    def dice(self, overlaps: Array, totals: Array) -> Estimate:
+        """Over all pixels of all scans, from each scan's |A and B| and |A| + |B|."""
+        return Estimate(ratio(2 * self.total(overlaps), self.total(totals)))
 
 
 def auc(positive: Array, scores: Array) -> float:
-    """The chance that a positive scores above a negative. By ranks, as bootstraps call it often."""
-    positives, negatives = int(positive.sum()), int((~positive).sum())
-    if not positives or not negatives:
-        return math.nan
-    wins = rankdata(scores)[positive].sum() - positives * (positives + 1) / 2
-    return Share(wins / positives / negatives, min(positives, negatives))
+    return Resamples.once(len(scores)).auc(positive, scores).value
 
 
-def calibration_error(positive: Array, probabilities: Array, bins: int = 10) -> float:
-    """The mean gap between probability and frequency, over bins of equal width."""
-    numbers = np.minimum((probabilities * bins).astype(int), bins - 1)
-    return float(np.abs(np.bincount(numbers, probabilities - positive)).sum() / len(positive))
-
-
-def dice(overlaps: Array, totals: Array) -> float:
-    """Over all pixels of all scans, from each scan's |A and B| and |A| + |B|."""
-    return float(2 * overlaps.sum() / totals.sum()) if totals.sum() else math.nan
+def balanced_accuracy(truth: Array, called: Array) -> float:
+    return Resamples.once(len(truth)).balanced_accuracy(truth, called).value

@@ -10,7 +10,7 @@ from covidviz.errors import CovidvizError
 from covidviz.metrics.classification import full_report
 from covidviz.models.families import build_network
 from covidviz.papers.label_leak import LeakyGraphCovidNet
-from covidviz.papers.results import Findings, Plot, Row, Setup, bars
+from covidviz.papers.results import Findings, Plot, Row, Setup, bars, paper_columns
 from covidviz.papers.trials import Build, Trial, run_trial
 from covidviz.progress import track
 
@@ -37,7 +37,7 @@ def cross_validation(setup: Setup) -> Findings:
     truth = np.concatenate([trial.truth for trial in trials])
     probabilities = np.concatenate([trial.probabilities for trial in trials])
     report = full_report(truth, probabilities, labels)
-    row: Row = {name: report[name] for name in ("accuracy", "precision", "recall", "f1", "auc")}
+    row: Row = paper_columns(report, "precision", "recall", "f1", "auc")
     row["largest class"] = _largest_class(setup)
     row["training seconds a fold"] = float(np.mean([trial.training_seconds for trial in trials]))
     row["test seconds a fold"] = float(np.mean([trial.test_seconds for trial in trials]))
@@ -75,21 +75,28 @@ def label_leak(setup: Setup) -> Findings:
     return Findings(rows=rows, plots=[bars(rows, "node features", "accuracy")], summary=summary)
 
 
-def cross_dataset(setup: Setup) -> Findings:
-    rows: list[Row] = []
-    for (first, training), (second, test) in track(
-        [*itertools.permutations(setup.parts.items(), 2)], "Pairs"
-    ):
-        classes = {sample.label for sample in training}
-        if len(classes) > 1 and classes == {sample.label for sample in test}:
-            trial = run_trial(setup.recipe("graphcovidnet"), training, test, device=setup.device)
-            rows.append(
-                {"trained, then tested on": f"{first}, then {second}", "accuracy": trial.accuracy}
-            )
-    if not rows:
+def dataset_pairs(setup: Setup) -> list[tuple[str, str]]:
+    """Each dataset to train on, with one of the same classes to test on."""
+    classes = {name: {sample.label for sample in part} for name, part in setup.parts.items()}
+    pairs = [
+        (first, second)
+        for first, second in itertools.permutations(classes, 2)
+        if len(classes[first]) > 1 and classes[first] == classes[second]
+    ]
+    if not pairs:
         raise CovidvizError(
             "This experiment needs two datasets, or sources, with the same classes."
         )
+    return pairs
+
+
+def cross_dataset(setup: Setup) -> Findings:
+    rows: list[Row] = []
+    for first, second in track(dataset_pairs(setup), "Pairs"):
+        training, test = setup.parts[first], setup.parts[second]
+        trial = run_trial(setup.recipe("graphcovidnet"), training, test, device=setup.device)
+        name = f"{first}, then {second}"
+        rows.append({"trained, then tested on": name, "accuracy": trial.accuracy})
     return Findings(rows=rows, plots=[bars(rows, "trained, then tested on", "accuracy")])
 
 

@@ -31,6 +31,10 @@ class Findings(Settings):
     plots: list[Plot]
     summary: dict[str, float] = Field(default_factory=dict)
 
+    @property
+    def not_run(self) -> list[Row]:
+        return [row for row in self.rows if "note" in row]
+
 
 class Result(Findings):
     model_config = ConfigDict(extra="ignore")  # `--json` repeats the summary at the top level
@@ -54,6 +58,10 @@ class Setup:
     def samples(self) -> list[Sample]:
         return [sample for part in self.parts.values() for sample in part]
 
+    @property
+    def classes(self) -> list[str]:
+        return sorted({sample.label for sample in self.samples})
+
     def _folds(self, count: int) -> list[list[Sample]]:
         parts = patient_folds(self.samples, count)
         if not all(parts):
@@ -74,6 +82,12 @@ class Setup:
         return recipe.model_copy(
             update={"input": recipe.input.model_copy(update={"size": self.options.size})}
         )
+
+
+def paper_columns(report: Mapping[str, float], *names: str) -> Row:
+    """Accuracy, and means over the classes under the bare names that the papers' tables use."""
+    means = {x: report["balanced_accuracy" if x == "recall" else f"mean_{x}"] for x in names}
+    return {"accuracy": report["accuracy"], **means}
 
 
 def bars(rows: list[Row], name: str, *figures: str) -> Plot:

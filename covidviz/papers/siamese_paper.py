@@ -11,7 +11,7 @@ from covidviz.models.network import Network
 from covidviz.models.pretrained import NoWeightsError
 from covidviz.models.siamese import Siamese
 from covidviz.models.spec import Spec
-from covidviz.papers.results import Findings, Row, Setup, bars
+from covidviz.papers.results import Findings, Row, Setup, bars, paper_columns
 from covidviz.papers.trials import run_trial
 from covidviz.progress import track
 from covidviz.training.recipe import Recipe
@@ -46,27 +46,33 @@ def _row(
     except NoWeightsError:
         return {"model": name, "note": "not run: its ImageNet weights could not be fetched"}
     report = full_report(trial.truth, trial.probabilities, trial.network.spec.labels)
-    overall = {x: report[x] for x in ("accuracy", "specificity", "precision", "recall", "f1")}
-    return {"model": name, **overall, **{f"{x} right": report[f"recall/{x}"] for x in classes}}
+    overall = paper_columns(report, "specificity", "precision", "recall", "f1")
+    return {"model": name, **overall, **{f"{x} right": report[f"recall_{x}"] for x in classes}}
+
+
+def tasks(setup: Setup) -> list[list[str]]:
+    """The classes of each run: all of them, and COVID-19 against normal."""
+    setup.folds()  # enough patients for the split
+    if not {"covid", "normal"} <= {*setup.classes}:
+        raise CovidvizError(
+            "This experiment needs one class of COVID-19 and one of normal scans, and found "
+            f"{', '.join(setup.classes)}. Merge classes into 'covid' and 'normal'."
+        )
+    return [setup.classes, ["covid", "normal"]][: len(setup.classes) - 1]
 
 
 def siamese_results(setup: Setup) -> Findings:
-    classes = sorted({sample.label for sample in setup.samples})
-    if not {"covid", "normal"} <= {*classes}:
-        raise CovidvizError("This experiment needs the classes 'covid' and 'normal'.")
-    tasks = {len(task): task for task in (classes, ["covid", "normal"])}.values()
     rows = [
         _row(f"{FAMILIES[model].title}, {len(task)} classes", setup, setup.recipe(model), task)
-        for model, task in track([(m, t) for m in _MODELS for t in tasks], "Models")
+        for model, task in track([(m, t) for m in _MODELS for t in tasks(setup)], "Models")
     ]
     return Findings(rows=rows, plots=[bars(rows, "model", "accuracy")])
 
 
 def siamese_ablation(setup: Setup) -> Findings:
-    classes = sorted({sample.label for sample in setup.samples})
     rows = []
     for model, variant in track([(m, v) for m in _MODELS for v in _ABLATIONS], "Models"):
         changes, verification = _ABLATIONS[variant]
         name, recipe = f"{FAMILIES[model].title}, {variant}", setup.recipe(model, **changes)
-        rows.append(_row(name, setup, recipe, classes, verification=verification))
+        rows.append(_row(name, setup, recipe, setup.classes, verification=verification))
     return Findings(rows=rows, plots=[bars(rows, "model", "accuracy")])
