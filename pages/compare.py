@@ -11,11 +11,18 @@ from covidviz.ui.navigation import ensure_navigation
 
 ensure_navigation()
 
-st.title("Compare models", anchor=False)
 parts = ["Leaderboard", "On a dataset", "The papers' experiments"]
-part = st.segmented_control(
-    "Part", parts, default=parts[0], required=True, label_visibility="collapsed"
-)
+with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    st.title("Compare models", anchor=False, width="content")
+    part = st.segmented_control(
+        "Part",
+        parts,
+        default=parts[0],
+        required=True,
+        key="compare-part",
+        label_visibility="collapsed",
+        persist_state="session",
+    )
 
 with showing_errors():
     if part == "Leaderboard":

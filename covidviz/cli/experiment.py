@@ -40,14 +40,14 @@ def run(options: argparse.Namespace) -> int:
     from covidviz.jobs.requests import experiment_job
     from covidviz.jobs.runs import Run
     from covidviz.jobs.work import carry_out
-    from covidviz.papers.experiments import EXPERIMENTS
+    from covidviz.papers.experiments import EXPERIMENTS, check_experiment
     from covidviz.papers.options import Experiment
 
     given = {k: x for k in Experiment.model_fields if (x := getattr(options, k)) is not None}
     experiment = Experiment.checked(given | {"merge": dict(options.merge)})
-    running = Run.create(
-        experiment_job(experiment, options.datasets, options.device, given_columns(options))
-    )
+    job = experiment_job(experiment, options.datasets, options.device, given_columns(options))
+    check_experiment(experiment, job.datasets, job.columns)
+    running = Run.create(job)
     # torch announces its downloads on standard output, which would spoil the JSON.
     with running.claimed(ProgressBars()), redirect_stdout(sys.stderr):
         carry_out(running)

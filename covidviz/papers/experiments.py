@@ -1,11 +1,16 @@
 """The table of experiments, with what each paper claims."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import torch
+
 from covidviz.datasets.columns import NO_ANSWERS, Columns
 from covidviz.datasets.dataset import open_dataset, select
+from covidviz.datasets.labels import meaning_of
 from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import subsample
 from covidviz.errors import CovidvizError
@@ -13,6 +18,7 @@ from covidviz.papers import graph_paper, siamese_paper
 from covidviz.papers.cnn_baselines import cnn_baselines
 from covidviz.papers.options import Experiment
 from covidviz.papers.results import Findings, Result, Setup
+from covidviz.papers.trials import CPU
 from covidviz.training.devices import choose_device, describe_device
 
 
@@ -21,6 +27,7 @@ class Design(NamedTuple):
     claim: str
     run: Callable[[Setup], Findings]
     model: str | None  # whose recipe gives the epochs
+    check: Callable[[Setup], object] = Setup.folds  # raises if it can't run on these scans
 
 
 EXPERIMENTS = {
@@ -42,12 +49,14 @@ EXPERIMENTS = {
         "Above 98% accuracy when training and test data come from different sources.",
         graph_paper.cross_dataset,
         "graphcovidnet",
+        graph_paper.dataset_pairs,
     ),
     "training-share": Design(
         "GraphCovidNet: training share from 10% to 90% (figure 5)",
         "At least 95% accuracy at every share.",
         graph_paper.training_share,
         "graphcovidnet",
+        lambda setup: setup.split(1, 10),
     ),
     "cnn-baselines": Design(
         "Six CNNs on raw images and edge maps (GraphCovidNet, table 3)",
@@ -61,6 +70,7 @@ EXPERIMENTS = {
         "right on 99.94% of COVID-19, 98.83% of normal and 98.83% of pneumonia films.",
         siamese_paper.siamese_results,
         "siamese-vgg16",
+        siamese_paper.tasks,
     ),
     "siamese-ablation": Design(
         "Siamese: pretraining, augmentation and verification loss (table 4)",
@@ -70,6 +80,13 @@ EXPERIMENTS = {
         "siamese-vgg16",
     ),
 }
+
+
+def check_experiment(
+    options: Experiment, datasets: Sequence[Path], columns: Columns = NO_ANSWERS
+) -> None:
+    """Raise now what would otherwise fail the run when its turn has come."""
+    _set_up(options, _parts(options, datasets, columns)[0], CPU)
 
 
 def run_experiment(
@@ -82,21 +99,43 @@ def run_experiment(
     design = EXPERIMENTS[options.name]
     device = choose_device(device_name, design.model or "")
     parts, available = _parts(options, datasets, columns)
-    setup = Setup(parts, options, device)
-    classes = sorted({sample.label for sample in setup.samples})
-    if len(classes) < 2:
-        raise CovidvizError("An experiment needs two classes or more.")
+    setup = _set_up(options, parts, device)
+    findings = design.run(setup)
+    if len(findings.not_run) == len(findings.rows):
+        raise CovidvizError(
+            "Nothing was run, as the networks' ImageNet weights could not be fetched. Connect to "
+            "the internet, and run it again."
+        )
 
+    classes = setup.classes
     setting = [f"{len(setup.samples):,} of {available:,} scans", f"classes {', '.join(classes)}"]
     if design.model:
         setting += [f"{options.size} px", f"{setup.recipe(design.model).epochs} epochs"]
     return Result(
-        **design.run(setup).model_dump(),
+        **findings.model_dump(),
         experiment=options.name,
         dataset=f"{' and '.join(parts)}, {len(classes)} classes",
         setting="; ".join([*setting, describe_device(device)]),
         command=command,
     )
+
+
+def _set_up(options: Experiment, parts: dict[str, list[Sample]], device: torch.device) -> Setup:
+    setup = Setup(parts, options, device)
+    if len(setup.classes) < 2:
+        raise CovidvizError("An experiment needs two classes or more.")
+    EXPERIMENTS[options.name].check(setup)
+    return setup
+
+
+def _in_the_papers_words(samples: Sequence[Sample]) -> list[Sample]:
+    """A name such as "COVID-19" becomes "covid", unless two classes of a source would merge."""
+    classes = {(sample.source, sample.label) for sample in samples}
+    meant = {name: meaning_of(name) or "" for _, name in classes}
+    counts = Counter((source, meant[name]) for source, name in classes)
+    rivals = {name for source, name in classes if counts[source, meant[name]] > 1}
+    words = {x: meant[x] for x in {*meant} - rivals if meant[x] in ("covid", "non-covid", "normal")}
+    return [replace(sample, label=words.get(sample.label, sample.label)) for sample in samples]
 
 
 def _parts(
@@ -106,7 +145,8 @@ def _parts(
     dataset = open_dataset(paths, columns=columns)
     repeats = {dataset.readable[number].path for number in dataset.copies[:, 1]}
     selected = select(dataset.readable, leave_out=options.leave_out, merge=options.merge)
-    samples = [s for s in selected if s.path not in repeats and s.split in options.split]
+    kept = [s for s in selected if s.path not in repeats and s.split in options.split]
+    samples = _in_the_papers_words(kept)
 
     def part_of(sample: Sample) -> str:
         folders = (path if path.is_dir() else path.parent for path in paths if len(paths) > 1)

@@ -10,6 +10,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from covidviz.metrics.figures import Array, auc
+from covidviz.models.cards import Figure
 from covidviz.plots.style import GREY, SERIES, TEAL, chart, label_markup
 
 Curves = Mapping[str, tuple[Any, Any]]
@@ -99,12 +100,36 @@ def _with_both_classes(scored: Scored) -> Scored:
     return {name: pair for name, pair in scored.items() if 0 < pair[0].sum() < len(pair[0])}
 
 
-def roc_curves(scored: Scored) -> go.Figure:
-    series = {
-        f"{name} (AUC {auc(*pair):.2f})": tuple(roc_curve(*pair)[:2])
-        for name, pair in _with_both_classes(scored).items()
-    }
-    return _with_diagonal(lines(series, "false positive rate", "true positive rate"))
+def roc_curves(scored: Scored, marks: Mapping[str, Mapping[str, Figure]] = {}) -> go.Figure:
+    """`marks` holds, by name, the sensitivity and specificity at a threshold."""
+    scored = _with_both_classes(scored)
+    series = {f"{x} (AUC {auc(*pair):.2f})": roc_curve(*pair)[:2] for x, pair in scored.items()}
+    figure = _with_diagonal(lines(series, "1 − specificity", "sensitivity"))
+    for name, curve in zip(scored, figure.data, strict=True):
+        if {"sensitivity", "specificity"} <= {*marks.get(name, ())}:
+            up, across = marks[name]["sensitivity"], marks[name]["specificity"]
+            figure.add_scatter(
+                x=[1 - across.value],
+                y=[up.value],
+                name=escape(name),
+                mode="markers",
+                marker={"color": curve.line.color, "size": 10},
+                error_x=_error_bar(*_reach(across)[::-1]),
+                error_y=_error_bar(*_reach(up)),
+                showlegend=False,
+            )
+    return figure
+
+
+def _reach(figure: Figure) -> tuple[float, float]:
+    """How far its interval goes down, and up."""
+    if figure.low is None or figure.high is None:
+        return 0, 0
+    return figure.value - figure.low, figure.high - figure.value
+
+
+def _error_bar(below: float, above: float) -> dict[str, Any]:
+    return {"array": [above], "arrayminus": [below], "symmetric": False, "thickness": 1, "width": 2}
 
 
 def precision_recall_curves(scored: Scored) -> go.Figure:

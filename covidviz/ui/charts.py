@@ -1,6 +1,6 @@
 """Showing figures the same way everywhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,6 +9,7 @@ import streamlit as st
 from covidviz.scans.scan import Grey
 from covidviz.tables import to_csv
 
+Rows = Sequence[Mapping[str, Any]]
 _TOOLS = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "zoomIn2d", "resetScale2d"]]}
 
 
@@ -23,9 +24,12 @@ def show_lightbox(figure: go.Figure, key: str, **options: Any) -> Any:
         return st.plotly_chart(figure, key=key, theme=None, config=config, **options)
 
 
-def download_csv(label: str, rows: Sequence[Mapping[str, Any]], name: str) -> None:
+def download_csv(label: str, rows: Rows | Callable[[], Rows], name: str) -> None:
+    """Rows that are slow to make can be left until the click."""
+
     def content() -> bytes:
-        return to_csv(rows).encode("utf-8-sig", "replace")  # Excel needs the mark to read accents
+        text = to_csv(rows() if callable(rows) else rows)
+        return text.encode("utf-8-sig", "replace")  # Excel needs the mark to read accents
 
     st.download_button(
         label, content, name, "text/csv", on_click="ignore", icon=":material/download:"

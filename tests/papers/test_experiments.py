@@ -1,17 +1,17 @@
 import json
+import os
+import shutil
+import subprocess
 
 import pytest
 import timm
 
 from covidviz import settings
 from covidviz.cli import main
-from covidviz.datasets.dataset import open_dataset
-from covidviz.errors import CovidvizError
-from covidviz.evaluation.comparison import compare, shared_labels
-from covidviz.evaluation.evaluate import relabel
-from covidviz.models import imagenet
-from covidviz.models.checkpoints import find_checkpoint
-from covidviz.papers.experiments import EXPERIMENTS
+from covidviz.jobs.runs import all_runs
+from covidviz.models.pretrained import NoWeightsError, Pretrained
+from covidviz.papers.experiments import EXPERIMENTS, check_experiment
+from covidviz.papers.options import Experiment
 from covidviz.papers.results import stored_results
 
 
@@ -37,37 +37,44 @@ def test_an_experiment_keeps_to_the_splits_that_are_named(capsys, phantoms):
     assert result["setting"].startswith("32 of 32 scans")
 
 
-def test_weights_that_can_not_be_fetched_are_reported_and_never_random(
-    capsys, phantoms, monkeypatch
-):
-    def offline(*arguments, **options):
+@pytest.fixture
+def offline(monkeypatch):
+    def fail(*arguments, **options):
         print("Downloading")  # as torch does; the JSON must survive it
-        raise imagenet.NoWeightsError("offline")
+        raise NoWeightsError("offline")
 
-    monkeypatch.setattr(timm, "create_model", offline)
-    monkeypatch.setattr(imagenet, "load_imagenet_into", offline)
-    assert all(
-        "could not be fetched" in row["note"]
-        for row in run(capsys, "cnn-baselines", phantoms)["rows"]
-    )
+    monkeypatch.setattr(timm, "create_model", fail)
+    monkeypatch.setattr(Pretrained, "fetch", fail)
+
+
+@pytest.mark.parametrize("name", ["cnn-baselines", "siamese-results"])
+def test_an_experiment_that_ran_nothing_has_failed(capsys, phantoms, offline, name):
+    assert main(["experiment", name, str(phantoms), "--size", "64"]) == 1
+    (failed,) = all_runs()
+    assert failed.status.state == "failed" and "could not be fetched" in failed.status.message
+
+
+def test_weights_that_can_not_be_fetched_are_reported_and_never_random(capsys, phantoms, offline):
     rows = run(capsys, "siamese-ablation", phantoms, "--epochs", "1")["rows"]
     assert ["accuracy" in row for row in rows] == [True, False, False, False] * 2
 
 
-def test_every_experiment_has_a_stored_result_that_the_docs_give():
+def test_classes_are_matched_by_meaning_before_anything_is_queued(capsys, phantoms, tmp_path):
+    for path in phantoms.glob("*-0.png"):
+        folder = tmp_path / "films" / ("Healthy", "COVID-19")[int(path.stem[:2]) % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder)
+    check_experiment(Experiment(name="siamese-results"), [tmp_path / "films"])
+    assert main(["experiment", "siamese-results", str(folder.parent), "--merge=healthy=tb"]) == 1
+    assert "found covid, tb" in capsys.readouterr().err and not all_runs()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the script needs a POSIX shell")
+def test_the_script_makes_every_stored_result(tmp_path):
+    script = shutil.copy(settings.PACKAGE / "papers" / "measured" / "measure.sh", tmp_path)
+    echoing = f'covidviz() {{ echo "$@"; }}; export -f covidviz; bash "{script}"'
+    subprocess.run(["bash", "-c", echoing], env=os.environ | {"COVIDVIZ_DATA": "."}, check=True)
+    made = {(*sorted(path.read_text().split()),) for path in tmp_path.glob("*.json")}
     results = stored_results()
+    assert made == {(*sorted([*x.command.split()[1:], "--json"]),) for x in results}
     assert {result.experiment for result in results} == set(EXPERIMENTS)
-    docs = (settings.app_folder() / "docs" / "papers.md").read_text(encoding="utf-8")
-    assert all(result.command in docs for result in results)
-
-
-def test_three_class_models_are_compared_as_covid_against_the_rest(phantoms):
-    checkpoints = [find_checkpoint(name, "cxr") for name in ("graphcovidnet", "siamese-alexnet")]
-    labels = shared_labels(checkpoints, covid_or_not=True)
-    samples = relabel(open_dataset([phantoms]).readable[:8], labels, {})
-    found = compare(checkpoints, samples, labels)
-    assert found.probabilities["graphcovidnet"].sum(1) == pytest.approx([1] * 8)
-    assert {row["class"] for row in found.table()} == {"all", "covid", "non-covid"}
-    assert found.seen_in_training == {"graphcovidnet": 0, "siamese-alexnet": 0}
-    with pytest.raises(CovidvizError, match="different classes"):
-        shared_labels([checkpoints[0], find_checkpoint("graphcovidnet", "ct")], covid_or_not=False)

@@ -1,32 +1,22 @@
 """The shipped models' stored results, beside what the papers claim."""
 
-import pandas as pd
 import streamlit as st
 
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.inspection import inspect
-from covidviz.exports.wording import model_title
-from covidviz.models.cards import Card
+from covidviz.models.cards import ALL, Card, Measured
 from covidviz.models.checkpoints import WEIGHTS, find_checkpoint
 from covidviz.models.families import READING, shipped_classifiers
 from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.scan import Modality
+from covidviz.ui.compare.tables import TITLES, figure_cell, model_cell, show_table
 
-_CLAIMS = {"graphcovidnet": "99 to 100%", "siamese-vgg16": "98.79%", "siamese-alexnet": "96.64%"}
-# title: split, source (None for the headline pool) and figure
-_COLUMNS: dict[Modality, dict[str, tuple[str, str | None, str]]] = {
-    "cxr": {
-        "Own sources: balanced accuracy": ("test", None, "balanced_accuracy"),
-        "Own sources: AUC": ("test", None, "auc"),
-        "Outside: AUC": ("external", None, "auc"),
-        "Outside: normals called normal": ("external", None, "recall_normal"),
-    },
-    "ct": {
-        "Outside: AUC": ("external", None, "auc"),
-        "Own sources: AUC": ("test", None, "auc"),
-        "Own sources: balanced accuracy": ("test", None, "balanced_accuracy"),
-    },
+_CLAIMS: dict[Modality, dict[str, str]] = {
+    "cxr": {"graphcovidnet": "99 to 100%", "siamese-vgg16": "98.79%", "siamese-alexnet": "96.64%"},
+    "ct": {"graphcovidnet": "99 to 100%"},  # the Siamese paper has no CT
 }
+# It has no patient ids, so its test slices may be of patients that trained a model.
+_LEAKY_SOURCE = "soares"
 
 
 @st.cache_data(show_spinner="Timing the models on this computer")
@@ -39,48 +29,62 @@ def _milliseconds(modality: Modality) -> dict[str, float]:
     }
 
 
-def _figure(card: Card, split: str, source: str | None, name: str) -> float | None:
-    measured = card.figures.get(split, {}).get(source) if source else card.headline(split)
-    return measured.figures[name].value if measured and name in measured.figures else None
+def trusted_headline(card: Card, split: str) -> Measured | None:
+    """A split's headline figures, unless they take in the leaky source."""
+    groups = card.figures.get(split, {})
+    is_left_out = _LEAKY_SOURCE in card.recipe.get("leave_out", ()) and any(
+        name.startswith(f"{ALL} ") for name in groups
+    )
+    return None if _LEAKY_SOURCE in groups and not is_left_out else card.headline(split)
+
+
+def _cells(card: Card, split: str, where: str, names: tuple[str, ...]) -> dict[str, str]:
+    measured = trusted_headline(card, split)
+    figures = measured.figures if measured else {}
+    first, *others = names
+    return {
+        f"**{where}**: {TITLES[first]}": figure_cell(figures.get(first)),
+        **{TITLES[name]: figure_cell(figures.get(name)) for name in others},
+        f"{split.title()} scans": f"{measured.scans:,}" if measured else "",
+    }
 
 
 def _board(modality: Modality) -> None:
+    def rank(name: str) -> list[float]:
+        card = find_checkpoint(name, modality).card
+        found = (trusted_headline(card, split) for split in ("external", "test"))
+        return [-x.figures["auc"].value if x and "auc" in x.figures else 0 for x in found]
+
     rows = []
-    for name in (READING, *shipped_classifiers(modality)):
+    for name in sorted((READING, *shipped_classifiers(modality)), key=rank):
         checkpoint = find_checkpoint(name, modality)
-        is_model = name != READING
-        claimed = modality == "cxr" or name == "graphcovidnet"  # the Siamese paper has no CT
+        card, milliseconds = checkpoint.card, _milliseconds(modality).get(name)
+        megabytes = (checkpoint.folder / WEIGHTS).stat().st_size / 1e6
         rows.append(
             {
-                "Model": model_title(name),
-                "Paper's claim": _CLAIMS.get(name, "") if claimed else "",
-                **{
-                    title: _figure(checkpoint.card, *where)
-                    for title, where in _COLUMNS[modality].items()
-                },
-                "MB": (checkpoint.folder / WEIGHTS).stat().st_size / 1e6 if is_model else None,
-                "ms a scan": _milliseconds(modality).get(name),
+                "Model": model_cell(name),
+                **_cells(
+                    card, "external", "Other hospitals", ("auc", "sensitivity", "specificity")
+                ),
+                **_cells(card, "test", "Own hospitals", ("auc", "balanced_accuracy")),
+                "Paper's accuracy": _CLAIMS[modality].get(name, ""),
+                "MB": "" if milliseconds is None else f"{megabytes:.1f}",
+                "ms a scan": "" if milliseconds is None else f"{milliseconds:.0f}",
             }
         )
-    bar = st.column_config.ProgressColumn(format="%.2f", min_value=0, max_value=1)
-    formats = {
-        "MB": st.column_config.NumberColumn(format="%.1f"),
-        "ms a scan": st.column_config.NumberColumn(format="%.0f"),
-    }
-    config = {**dict.fromkeys(_COLUMNS[modality], bar), **formats}
-    st.dataframe(pd.DataFrame(rows), hide_index=True, column_config=config, placeholder="")
+    show_table(rows)
 
 
 def show_leaderboard() -> None:
+    st.caption(
+        "Ranked on hospitals that no model was trained on. Own hospitals: held-out patients of "
+        "those that it was. AUC, sensitivity and specificity are of opacity against clear, and "
+        "balanced accuracy is over a model's own classes. Beside each is its 95% interval."
+    )
     st.subheader("Chest X-ray", anchor=False)
     _board("cxr")
-    st.caption(
-        "Own sources: held-out patients of the hospitals that trained the model. Outside: "
-        "hospitals that it never saw. AUC is of any opacity against normal; 0.5 is guessing."
-    )
     st.subheader("Chest CT", anchor=False)
     _board("ct")
-    st.caption("AUC is of slices with ground glass or consolidation against clear ones.")
     st.subheader("Why the papers' figures are higher", anchor=False)
     graph, siamese = st.columns(2, gap="large")
     graph.markdown(
