@@ -9,7 +9,7 @@ from covidviz.settings import PACKAGE
 
 ORDER = [
     *("metrics", "scans", "graphs", "datasets", "models", "diagnosis", "training", "evaluation"),
-    *("papers", "jobs", "lessons", "plots", "exports", "ui", "cli"),
+    *("papers", "jobs", "lessons", "plots", "exports", "ui", "cli", "notebook"),
 ]
 
 

@@ -46,11 +46,11 @@ class Opened:
     could_be_study: bool = False  # whether `as_study` would join some of its pictures
 
 
-def open_paths(paths: Iterable[Path], as_study: bool = False) -> Opened:
+def open_paths(paths: Iterable[Path | str] | Path | str, as_study: bool = False) -> Opened:
     """Files and whole folders, as `open_files` reads them."""
     files: list[File] = []
     empty: list[Entry] = []
-    for path in paths:
+    for path in map(Path, [paths] if isinstance(paths, Path | str) else paths):
         if not path.is_dir():
             files.append(File.on_disk(path))
         elif inside := files_under(path):
@@ -76,10 +76,10 @@ def _open(files: Sequence[File], as_study: bool) -> Opened:
     return sorter.finish(as_study)
 
 
-def load_scan(path: Path) -> Scan:
+def load_scan(path: Path | str) -> Scan:
     """The single image in a file."""
     sorter = _Sorter([])
-    sorter.add(File.on_disk(path))
+    sorter.add(File.on_disk(Path(path)))
     entry, *others = sorter.finish().entries
     scans = entry.slices if isinstance(entry, Series) else (entry,)
     if others or len(scans) > 1:

@@ -1,0 +1,35 @@
+"""Arguments as people write them in a notebook."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from covidviz.errors import CovidvizError
+from covidviz.models.checkpoints import Checkpoint
+from covidviz.scans.scan import MODALITY_NAMES
+
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
+Models = str | Checkpoint | Iterable[str | Checkpoint]
+Item = TypeVar("Item")
+
+
+def as_list(given: Item | Iterable[Item] | None) -> list[Item]:
+    """One thing, several or none. A string is one thing."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [*given]
+    return [] if given is None else [given]  # type: ignore[list-item]
+
+
+def as_paths(given: Paths | None) -> list[Path]:
+    return [Path(path).expanduser() for path in as_list(given)]  # type: ignore[arg-type]
+
+
+def as_names(given: Models | None) -> list[str]:
+    return [x.name if isinstance(x, Checkpoint) else str(x) for x in as_list(given)]
+
+
+def check_modality(modality: str | None) -> None:
+    if modality not in (None, *MODALITY_NAMES):
+        raise CovidvizError(f"There is no modality '{modality}'. Choose 'cxr' or 'ct'.")
