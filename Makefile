@@ -30,22 +30,31 @@ bench: .venv/installed
 	$(BIN)/pip install -e '.[dev]'
 	touch $@
 
-# In this order, as each may use the ones before it. Delete a checkpoint to train it again.
-MODELS := siamese-vgg16 siamese-alexnet graphcovidnet graphcovidnet-plus
-RECIPES := cxr-lung-finder ct-lung-finder input-check ct-lesion-finder \
-	$(MODELS:%=cxr-%) $(MODELS:%=ct-%) cxr-reading ct-reading
+# In this order, as each may use the ones before it. Name those to train again in RECIPES. Each
+# is trained aside and then takes the place of the shipped one, from which some recipes start.
+CT_MODELS := siamese-vgg16 siamese-alexnet graphcovidnet graphcovidnet-plus
+CXR_MODELS := siamese-dinov2 $(CT_MODELS)
+RECIPES ?= input-check cxr-lung-finder ct-lung-finder ct-lesion-finder \
+	$(CXR_MODELS:%=cxr-%) $(CT_MODELS:%=ct-%) cxr-reading ct-reading
 
 checkpoints: .venv/installed
 	for recipe in $(RECIPES); do \
-		test -d checkpoints/$$recipe || $(BIN)/covidviz train --recipe $$recipe --output checkpoints || exit; \
+		$(BIN)/covidviz train --recipe $$recipe --output build/checkpoints || exit; \
+		rm -rf checkpoints/$$recipe && mv build/checkpoints/$$recipe checkpoints/ || exit; \
 	done
 
-MEASURED := $(addprefix --model ,$(MODELS) reading lung-finder)
+MEASURE := $(BIN)/covidviz evaluate --write-card
+CXR := $(DATA)/cxr $(DATA)/cxr-lungs
+# `soares` has no patient ids, so its split can't be trusted. `ucsd` doesn't say which slice is clear.
+CT := $(DATA)/ct-opacity $(DATA)/ct --leave-out soares --leave-out ucsd
+UNLABELLED := --leave-out unknown --leave-out no-lung
 
 cards: .venv/installed
-	$(BIN)/covidviz evaluate $(DATA)/cxr $(DATA)/cxr-lungs $(MEASURED) --control --write-card
-	$(BIN)/covidviz evaluate $(DATA)/ct $(MEASURED) --model lesion-finder --control --write-card
-	$(BIN)/covidviz evaluate $(DATA)/cxr $(DATA)/ct --model input-check --write-card
+	$(MEASURE) $(CXR) $(addprefix --model ,$(CXR_MODELS) reading lung-finder)
+	$(MEASURE) $(CXR) $(addprefix --model ,$(CXR_MODELS)) --split external --control
+	$(MEASURE) $(CT) $(UNLABELLED) $(addprefix --model ,$(CT_MODELS) reading lesion-finder)
+	$(MEASURE) $(CT) --model lung-finder
+	$(MEASURE) $(DATA)/cxr $(CT) --leave-out no-lung --model input-check
 
 experiments: .venv/installed
 	PATH="$(abspath $(BIN)):$$PATH" bash covidviz/papers/measured/measure.sh

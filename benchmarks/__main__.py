@@ -4,7 +4,7 @@ import sys
 
 import torch
 
-from benchmarks import commands, memory, pages, prediction, robustness, training
+from benchmarks import commands, memory, pages, prediction, robustness, studies, training
 from covidviz.training.devices import choose_device, describe_device
 
 PARTS = {
@@ -14,6 +14,7 @@ PARTS = {
     "commands": commands,
     "memory": memory,
     "robustness": robustness,
+    "studies": studies,
 }
 
 print(

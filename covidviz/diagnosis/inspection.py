@@ -85,7 +85,7 @@ def inspect(scan: Scan, modality: Modality | None = None, *, cache: bool = False
     ]
     read = next((panel for panel in panels if not panel.refusal), None)
     if read and not any(_is_another_scan(panel, read) for panel in panels):
-        return replace(read, cropped=True)
+        return replace(read, cropped=read.box != content_box(scan.pixels))
     whole = _inspect_box(scan, content_box(scan.pixels), modality, cache)
     return replace(whole, refusal=why.SEVERAL) if read else whole
 
@@ -118,15 +118,16 @@ def _inspect_box(scan: Scan, box: Box, modality: Modality | None, cache: bool) -
     if not (scan.synthetic and scan.modality == stated == verdict.modality):
         refusal = why.kind_refusal(verdict, square, stated)
     lungs = _lungs(square, verdict.modality, cache)
+    in_hounsfield = scan.hounsfield is not None
     return Inspection(
         box,
         square,
         verdict.modality,
         lungs,
-        refusal or why.lung_refusal(square, lungs, verdict.modality),
+        refusal or why.lung_refusal(square, lungs, verdict.modality, in_hounsfield=in_hounsfield),
         inverted=inverted,
         synthetic=scan.synthetic or (verdict.synthetic and not refusal),
-        in_hounsfield=scan.hounsfield is not None,
+        in_hounsfield=in_hounsfield,
         cache=cache,
     )
 

@@ -65,4 +65,5 @@ def judge(square: Grey, stated: Modality | None = None, *, cache: bool = False) 
 
 def is_turned(square: Grey) -> bool:
     """Only a picture that passes once it is turned is told to be turned."""
-    return any(judge(np.ascontiguousarray(np.rot90(square, turns))).passes for turns in (1, 2, 3))
+    verdicts = (judge(np.ascontiguousarray(np.rot90(square, turns))) for turns in (1, 2, 3))
+    return any(verdict.passes and not verdict.negative for verdict in verdicts)

@@ -1,9 +1,7 @@
 """Why a picture gets no reading, in words that say what to bring instead."""
 
-import cv2
-import numpy as np
-
 from covidviz.diagnosis.kinds import Verdict, is_turned
+from covidviz.models.density import is_soft_tissue_window
 from covidviz.scans.scan import MODALITY_NAMES, Grey, Mask, Modality, Scan
 
 _BRING = "covidviz reads frontal chest X-rays and axial chest CT."
@@ -18,9 +16,11 @@ _CUT_OFF = "Part of the lungs is missing from this film. Bring one that shows bo
 OF_A_CHEST = (*_OTHER_VIEWS.values(), _CUT_OFF)  # the refusals of what is a chest scan all the same
 _SMALLEST_SIDE = 64
 _LEAST_LUNG_SHARE: dict[Modality, float] = {"cxr": 0.05, "ct": 0.004}  # of the square
-_BLACK, _BLACK_LUNG = 4, 0.5
-# Of the lungs' width or height, along which they meet the film's edge. Many films lose a corner.
-_CUT_ACROSS, _CUT_ALONG = 0.5, 0.6
+# By row or column of the square, the share of the lungs' width or height that may lie there. Good
+# films often lose the lungs' tips, and the finder rounds a cut off just above the lower edge. About
+# 1 in 1,000 training films passes each limit.
+_WIDEST_AT_ROW = {2: 0.75, -3: 0.55, -12: 0.75}
+_TALLEST_AT_COLUMN = {2: 0.6, -3: 0.6}
 
 
 def shows_lung(lungs: Mask, modality: Modality) -> bool:
@@ -54,27 +54,25 @@ def kind_refusal(verdict: Verdict, square: Grey, stated: Modality | None) -> str
     return _OTHER_VIEWS.get(verdict.other_view or "", otherwise)
 
 
-def lung_refusal(square: Grey, lungs: Mask, modality: Modality) -> str | None:
+def lung_refusal(
+    square: Grey, lungs: Mask, modality: Modality, *, in_hounsfield: bool
+) -> str | None:
     if not shows_lung(lungs, modality):
         return NO_LUNGS
-    if modality == "ct" and _has_black_lungs(square, lungs):
+    if modality == "ct" and not in_hounsfield and is_soft_tissue_window(square, lungs):
         return (
-            "The lungs are plain black, as in a soft-tissue window. Bring the lung window or DICOM."
+            "This is in a soft-tissue window, which shows lungs plain black. Bring the lung window "
+            "or DICOM."
         )
     if modality == "cxr" and _is_cut_off(lungs):
         return _CUT_OFF
     return None
 
 
-def _has_black_lungs(square: Grey, lungs: Mask) -> bool:
-    """Black inside the body counts whether or not the finder took it for lung."""
-    black = np.pad(square <= _BLACK, 1, constant_values=True)
-    pieces = cv2.connectedComponents(black.view(np.uint8))[1]
-    inside = (black & (pieces != pieces[0, 0]))[1:-1, 1:-1] | (lungs & (square <= _BLACK))
-    return bool(inside.sum() > _BLACK_LUNG * lungs.sum())
-
-
 def _is_cut_off(lungs: Mask) -> bool:
-    width, height = lungs.any(0).sum(), lungs.any(1).sum()
-    across, along = lungs[[2, -3]].sum(1).max(), lungs[:, [2, -3]].sum(0).max()
-    return bool(across > _CUT_ACROSS * width or along > _CUT_ALONG * height)
+    profiles = (lungs.sum(1), _WIDEST_AT_ROW), (lungs.sum(0), _TALLEST_AT_COLUMN)
+    return any(
+        profile[place] > most * profile.max()
+        for profile, limits in profiles
+        for place, most in limits.items()
+    )

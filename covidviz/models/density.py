@@ -5,7 +5,7 @@ import numpy as np
 
 from covidviz.scans.scan import Grey, Mask
 
-_BLACK = 12
+_BLACK, _BLACK_LUNG = 12, 3
 _AIR_BELOW_LUNG = 0.35  # at the most, of the way from the darkest lung up to the wall
 
 
@@ -18,6 +18,18 @@ def air_and_wall(square: Grey, lungs: Mask) -> tuple[float, float]:
     field = smooth[lungs | ~_grown(_padding(square), 4)]
     lowest = darkest_lung - _AIR_BELOW_LUNG * (wall - darkest_lung)
     return max(min(darkest_lung, float(np.percentile(field, 1))), lowest), wall
+
+
+def is_soft_tissue_window(square: Grey, lungs: Mask) -> bool:
+    """There lungs are black, and fat, muscle and bone differ as much as air and tissue do.
+
+    The second sign holds where the lung finder takes dark fat for lung.
+    """
+    air, wall = air_and_wall(square, lungs)
+    ring = cv2.blur(square, (3, 3))[_grown(lungs, 9) & ~_grown(lungs, 2)]
+    fat, muscle, bone = np.percentile(ring, [25, 75, 98]) if len(ring) else (wall,) * 3
+    is_spread = muscle - fat > 0.25 * (wall - air) and bone - wall > 0.5 * (wall - air)
+    return bool(is_spread or np.median(square[lungs]) <= _BLACK_LUNG)
 
 
 def _padding(square: Grey) -> Mask:

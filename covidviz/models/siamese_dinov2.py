@@ -1,9 +1,9 @@
 """The Siamese design on DINOv2-small (Oquab et al. 2024), a vision transformer."""
 
-import math
 from typing import Any, Self
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.models.network import has_fast_bfloat16
@@ -14,10 +14,11 @@ from covidviz.models.spec import Spec
 
 _WIDTH = 384
 _PATCH = 16  # DINOv2's own is 14, which divides none of the views' sizes
-_UNSEEN_PATCHES = 0.35  # in each training step, which takes that much less time
+_SHOWN_PATCHES = 0.62  # of a lung view's. The rest are nearly always black, and only cost time
+_SCALE = 0.25  # on larger embeddings the new heads swing, and the backbone gives way and collapses
 _TUNING = {
     "start": "imagenet",
-    "learning_rate": 4e-5,
+    "learning_rate": 3e-5,
     "head_learning_rate": 5e-4,
     "gradient_clip": 1,
     "batch_size": 16,
@@ -44,8 +45,6 @@ class SiameseDINOv2(Siamese):
             embed_dim=_WIDTH,
             num_heads=6,
             init_values=1e-5,
-            patch_drop_rate=_UNSEEN_PATCHES,
-            drop_path_rate=0.1,
             weight_init="skip",
         )
         nn.init.zeros_(backbone.get_parameter("cls_token"))
@@ -78,7 +77,21 @@ class SiameseDINOv2(Siamese):
             self.backbone.blocks[:blocks].requires_grad_(False)
 
     def feature_map(self, inputs: Tensor) -> Tensor:
-        patches = self.backbone.forward_features(as_input_of(self.backbone, inputs))[:, 1:]
-        # Training sees too few patches to fill the grid, and only takes their mean.
-        rows = 1 if self.training else math.isqrt(patches.shape[1])
-        return patches.transpose(1, 2).unflatten(2, (rows, -1)).float()
+        """Zero where the view is black, and scaled so that its mean is that of the rest."""
+        filled = F.avg_pool2d((inputs > 0).float(), _PATCH)
+        weights = filled.flatten(1) + 1e-4
+        count = int((filled.flatten(1) > 0).sum(1).max())
+        if self.spec.input.view == "lungs":
+            usual = round(_SHOWN_PATCHES * weights.shape[1])
+            count = usual if self.training else max(usual, count)
+        weights, places = weights.topk(max(1, count))
+        places = places[..., None].expand(-1, -1, _WIDTH)
+
+        vit = self.backbone
+        patches = vit.patch_embed(as_input_of(vit, inputs)) + vit.pos_embed[:, 1:]
+        first = (vit.cls_token + vit.pos_embed[:, :1]).expand(len(inputs), -1, -1)
+        tokens = vit.norm(vit.blocks(torch.cat([first, patches.gather(1, places)], 1)))[:, 1:]
+        weights = weights / weights.sum(1, keepdim=True) * patches.shape[1] * _SCALE
+        tokens = tokens.float() * weights[..., None]
+        grid = tokens.new_zeros(patches.shape).scatter(1, places, tokens)
+        return grid.transpose(1, 2).unflatten(2, filled.shape[2:])

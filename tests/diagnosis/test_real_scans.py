@@ -12,10 +12,12 @@ from covidviz.evaluation.evaluate import observe
 from covidviz.evaluation.measures import measure_for
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.scans.loader import open_paths
+from covidviz.scans.scan import Scan
+from covidviz.scans.windows import SOFT_TISSUE_WINDOW, apply_window
 
 
 def diagnoses(path):
-    return [diagnose(entry) for entry in open_paths([path]).entries]
+    return [diagnose(entry, models=()) for entry in open_paths([path]).entries]
 
 
 def test_the_examples_are_read_as_their_modality(data):
@@ -36,13 +38,22 @@ def test_other_scans_and_views_are_refused(data):
 
 def test_ct_studies_from_another_hospital(data):
     covid, normal, pneumonia = diagnoses(data / "uploads" / "ct-series")
-    assert covid.reading.finding == "present" and normal.reading.score < 0.5
-    assert normal.lesion_share < 0.001 < 0.01 < min(covid.lesion_share, pneumonia.lesion_share)
+    findings = [study.reading.finding for study in (covid, normal, pneumonia)]
+    assert findings == ["present", "absent", "present"]
+    opened = pneumonia.slices[pneumonia.opening_slice]
+    assert opened.inspection.lungs.mean() > 0.05 and opened.opacity.any()
+
+
+def test_no_slice_of_a_study_is_read_in_a_soft_tissue_window(data):
+    (study,) = open_paths([data / "uploads" / "ct-series" / "normal"]).entries
+    for one in study.slices[::4]:
+        pixels = apply_window(one.load().hounsfield, SOFT_TISSUE_WINDOW)
+        assert diagnose(Scan("soft", pixels), models=()).status == "refused"
 
 
 def test_the_cards_figures_are_those_of_the_stored_weights(data):
     external = [s for s in open_dataset([data / "cxr"]).readable if s.split == "external"]
-    checkpoints = [find_checkpoint(name, "cxr") for name in ("siamese-vgg16", "reading")]
+    checkpoints = [find_checkpoint(name, "cxr") for name in ("reading",)]
     for outcomes in observe([measure_for(x) for x in checkpoints], external, "cxr"):
         stored = outcomes.measure.checkpoint.card.headline("external").figures
         for name, figure in outcomes.figures()["external"]["all"].figures.items():

@@ -1,0 +1,20 @@
+"""The shipped models on whole CT studies from other hospitals. Needs COVIDVIZ_DATA."""
+
+from covidviz import settings
+from covidviz.diagnosis.diagnose import diagnose
+from covidviz.scans.loader import open_paths
+
+
+def run() -> None:
+    folders = [settings.find_dataset("ct-studies"), settings.find_dataset("uploads") / "ct-series"]
+    print("| Study | Reading | Lung | Opacity | Classifiers that find opacity |")
+    for study in open_paths(folders).entries:
+        found = diagnose(study)
+        assert found.reading and found.volumes, found.reason
+        total = found.volumes.total
+        finders = [name for name, x in found.answers.items() if x.label != x.clear_label]
+        print(
+            f"| {study.name} | {found.reading.finding} | {total.lung:,.0f} mL "
+            f"| {total.opacity:,.0f} mL, {total.share:.1%} | {', '.join(finders)} |",
+            flush=True,
+        )
