@@ -6,9 +6,13 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 Listener = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
+NoticeListener = Callable[[str], None]
 Item = TypeVar("Item")
 
+DOWNLOADING = "Downloading"  # a step whose title starts so needs no processor
+
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda title, done, total: None)
+_notices: ContextVar[tuple[NoticeListener, ...]] = ContextVar("notices", default=())
 
 
 class Stopped(Exception):
@@ -16,16 +20,24 @@ class Stopped(Exception):
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
+def listening(listener: Listener, *notices: NoticeListener) -> Iterator[None]:
+    """Progress goes to the innermost listener alone, and notices to all."""
+    tokens = _listener.set(listener), _notices.set((*_notices.get(), *notices))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listener.reset(tokens[0])
+        _notices.reset(tokens[1])
 
 
 def advance(title: str, done: int, total: int) -> None:
     _listener.get()(title, done, total)
+
+
+def notify(text: str) -> None:
+    """Say that the job goes on, but not quite as it was asked to."""
+    for listener in _notices.get():
+        listener(text)
 
 
 def track(items: Sequence[Item], title: str) -> Iterator[Item]:
