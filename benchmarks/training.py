@@ -28,7 +28,7 @@ from covidviz.training.train import make_spec
 
 
 def _our_epoch(recipe: Recipe, samples: Sequence[Sample], device: torch.device) -> Work:
-    network = build_network(make_spec(recipe, samples)).to(device)
+    network = build_network(make_spec(recipe, samples)).on(device)
     batches = Batches(samples, network, recipe, training=True)
     return partial(fit, network, recipe, batches, None)
 

@@ -9,6 +9,7 @@ from covidviz.scans.phantom import draw_phantom
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+os.environ["HF_HUB_OFFLINE"] = "1"  # read once, when the hub's client is imported
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

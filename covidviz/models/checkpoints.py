@@ -84,7 +84,7 @@ class Checkpoint:
 
     def extra(self, name: str) -> Tensor:
         with self._reading_weights(), safe_open(self.folder / WEIGHTS, "pt") as stored:
-            return stored.get_tensor(_EXTRA + name)
+            return stored.get_tensor(_EXTRA + name).clone()  # Windows moves no mapped file
 
     @contextmanager
     def _reading_weights(self) -> Iterator[None]:

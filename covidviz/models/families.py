@@ -63,5 +63,4 @@ def shipped_classifiers(modality: Modality) -> tuple[str, ...]:
 
 
 def build_network(spec: Spec) -> Network:
-    network = family_named(spec.family).network(spec)
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return family_named(spec.family).network(spec).on(torch.device("cpu"))

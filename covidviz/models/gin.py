@@ -1,11 +1,13 @@
 """Graph isomorphism layers on pixel graphs."""
 
 import warnings
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.weak import WeakIdKeyDictionary
 from torch_geometric.nn import GINConv
 
 from covidviz.graphs.pixel_graph import PixelGraph
@@ -13,6 +15,9 @@ from covidviz.models.network import Classifier
 from covidviz.scans.scan import Floats, Grey
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+warnings.filterwarnings("ignore", "The usage of `scatter")  # on CUDA, it advertises torch-scatter
+
+_BEING_BUILT = WeakIdKeyDictionary()  # by batch of images, the future of its graphs
 
 
 class GraphClassifier(Classifier):
@@ -27,6 +32,19 @@ class GraphClassifier(Classifier):
         """The graphs of (batch, height, width) pixels, and their nodes' features."""
         raise NotImplementedError
 
+    def build_inputs(self, pixels: Grey) -> Any:
+        """All of a forward pass that NumPy does. It draws no random numbers."""
+        return self.build_graph(pixels)
+
+    def build_ahead(self, images: Tensor, workers: Executor) -> None:
+        """Start on the graphs of a later batch, so that a GPU need not wait for them."""
+        _BEING_BUILT[images] = workers.submit(self.build_inputs, as_pixels(images))
+
+    def inputs_for(self, images: Tensor) -> Any:
+        """What `build_inputs` gives, built now unless it was built ahead."""
+        ahead = _BEING_BUILT.pop(images, None)
+        return ahead.result() if ahead else self.build_inputs(as_pixels(images))
+
 
 def as_pixels(images: Tensor) -> Grey:
     """A network's input as (batch, height, width) grey levels, to build graphs from."""
@@ -35,9 +53,9 @@ def as_pixels(images: Tensor) -> Grey:
 
 def adjacency(graph: PixelGraph, device: torch.device) -> Tensor:
     return torch.sparse_csr_tensor(
-        torch.from_numpy(graph.starts),
-        torch.from_numpy(graph.neighbours),
-        torch.ones(graph.directed_edge_count),
+        torch.from_numpy(graph.starts).to(device),
+        torch.from_numpy(graph.neighbours).to(device),
+        torch.ones(graph.directed_edge_count, device=device),
         (graph.node_count, graph.node_count),
         device=device,
         check_invariants=False,

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from covidviz.graphs.edges import edge_map
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours, z_score
-from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_means
+from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, graph_means
 from covidviz.models.network import Trace
 from covidviz.models.presets import PAPER
 from covidviz.models.spec import Spec
@@ -51,7 +51,7 @@ class GraphCovidNet(GraphClassifier):
         return link_neighbours(nodes), np.concatenate(features)[:, None]
 
     def trace(self, images: Tensor) -> Trace:
-        graph, features = self.build_graph(as_pixels(images))
+        graph, features = self.inputs_for(images)
         return self.classify(graph, torch.from_numpy(features).to(images.device))
 
     def node_states(self, graph: PixelGraph, features: Tensor) -> list[Tensor]:
@@ -67,10 +67,10 @@ class GraphCovidNet(GraphClassifier):
         return Trace(self.head(graph_means(graph, nodes)), nodes, graph.nodes)
 
     def _drop_half(self, nodes: Tensor) -> Tensor:
-        """Dropout of 0.5. One random bit per value is far cheaper than torch's random float."""
-        if not self.training:
-            return nodes
+        """Dropout of 0.5. On the CPU, one random bit per value is far cheaper than a float."""
+        if not self.training or nodes.device.type != "cpu":
+            return nn.functional.dropout(nodes, 0.5, self.training)
         words = torch.empty(len(nodes) // 2 + 1, dtype=torch.int64).random_(-(2**63), None)
         random_bytes = words.numpy().view(np.uint8)[: nodes.numel() // 8]
         kept = torch.from_numpy(_KEPT_BY_BYTE.take(random_bytes, axis=0))
-        return nodes.mul_(kept.view(nodes.shape).to(nodes.device))
+        return nodes.mul_(kept.view(nodes.shape))

@@ -9,7 +9,7 @@ from torch_geometric.nn import BatchNorm, global_max_pool
 
 from covidviz.graphs.edges import prewitt_responses
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
-from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, as_pixels, graph_means
+from covidviz.models.gin import GraphClassifier, PixelGINConv, adjacency, graph_means
 from covidviz.models.network import Trace
 from covidviz.models.presets import QUICK, THOROUGH, lung_view
 from covidviz.models.spec import Spec
@@ -69,19 +69,26 @@ class GraphCovidNetPlus(GraphClassifier):
         found = [_describe(image, self.spec.input.node_share) for image in pixels]
         return np.stack([nodes for nodes, _ in found]), np.concatenate([x for _, x in found])
 
+    def build_inputs(self, pixels: Grey) -> tuple[Floats, list[tuple[PixelGraph, NDArray]]]:
+        """The pixels' features, then each layer's graph and the nodes that merge into it."""
+        (cells, features), levels = self._nodes(pixels), []
+        for _ in self.layers:
+            cells, parents = merge_cells(cells)
+            levels.append((link_neighbours(cells), parents))
+        return features, levels
+
     def trace(self, images: Tensor) -> Trace:
-        cells, features = self._nodes(as_pixels(images))
+        features, levels = self.inputs_for(images)
         nodes = self.stem(torch.from_numpy(features).to(images.device))
         readouts = []
         for depth, (layer, skip) in enumerate(zip(self.layers, self.skips, strict=True)):
-            cells, parents = merge_cells(cells)
-            graph = link_neighbours(cells)
+            graph, parents = levels[depth]
             nodes = global_max_pool(
                 nodes, torch.from_numpy(parents).to(images.device), graph.node_count
             )
             nodes = (layer(nodes, adjacency(graph, images.device)) + skip(nodes)).relu()
             if depth == 2:
-                traced = nodes, cells
+                traced = nodes, graph.nodes
             if depth >= 2:
                 readouts.append(graph_means(graph, nodes))
         return Trace(self.head(torch.cat(readouts, 1)), *traced)

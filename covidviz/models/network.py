@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.errors import CovidvizError
+from covidviz.models.hardware import fastest_precision, has_fast_bfloat16, memory_format
 from covidviz.models.presets import Preset
 from covidviz.models.pretrained import Pretrained
 from covidviz.models.spec import Spec
@@ -18,13 +19,6 @@ from covidviz.scans.scan import Grey, Mask
 def as_batch(images: Sequence[Grey]) -> Tensor:
     """(batch, 1, height, width) in 0..1, which every network takes."""
     return torch.from_numpy(np.stack(images)).unsqueeze(1).float() / 255
-
-
-def has_fast_bfloat16(device: torch.device) -> bool:
-    """Elsewhere bfloat16 is emulated, and slower than 32 bits."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 class Network(nn.Module):
@@ -45,6 +39,15 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    @property
+    def precision(self) -> torch.dtype:
+        """Of the layers that `mixed_precision` speeds up. The weights stay in 32 bits."""
+        return fastest_precision(self.device) if self.mixed_precision else torch.float32
+
+    def on(self, device: torch.device) -> Self:
+        """Move to a device, in the memory layout that suits it."""
+        return self.to(device, memory_format=memory_format(device))  # type: ignore[call-overload]
 
     def for_prediction(self) -> Self:
         """Where the CPU has bfloat16, convolutions run several times faster in it."""
@@ -84,9 +87,10 @@ class Network(nn.Module):
 
 
 def mixed_precision(network: Network) -> torch.autocast:
-    enabled = network.mixed_precision and has_fast_bfloat16(network.device)
+    precision = network.precision
+    enabled = precision != torch.float32
     # Autocast's cache would keep the weights as they were before the optimizer's first step.
-    return torch.autocast(network.device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
+    return torch.autocast(network.device.type, precision, enabled=enabled, cache_enabled=False)
 
 
 class Trace(NamedTuple):

@@ -7,8 +7,9 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from covidviz.errors import CovidvizError
-from covidviz.online import is_reachable
+from covidviz.errors import CovidvizError, is_out_of_memory
+from covidviz.models.hardware import memory_format
+from covidviz.online import DownloadError, download, is_reachable
 
 _HUB_FILE = "model.safetensors"
 
@@ -19,23 +20,28 @@ class NoWeightsError(CovidvizError):
 
 @dataclass(frozen=True)
 class Pretrained:
-    """Weights on the model hub under `name`, or else at `url`."""
+    """Weights on the model hub under `name`, or else at `url`.
+
+    The hub's client says where they are. Its own download can be neither watched nor stopped.
+    """
 
     name: str
     url: str | None = None
 
     def fetch(self) -> dict[str, Tensor]:
-        # Slow to import, and prediction never needs it.
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants  # slow to import, and prediction never needs it
 
+        path = self._path()
         try:
-            if self.url:
-                return torch.hub.load_state_dict_from_url(self.url, weights_only=True)
-            return load_file(hf_hub_download(self.name, _HUB_FILE))
-        except OSError as error:
+            if not path.is_file():
+                if constants.HF_HUB_OFFLINE:
+                    raise DownloadError("HF_HUB_OFFLINE is set")
+                download(self._address(), path, "the pretrained weights")
+            return self._read(path)
+        except DownloadError as error:
             raise NoWeightsError(
-                f"The starting weights ({self.name}) could not be fetched. Connect to the "
-                "internet, or start from the shipped weights (--start shipped)."
+                f"The pretrained weights ({self.name}) could not be fetched: {error}. Try again "
+                "when the connection works, or choose other starting weights."
             ) from error
 
     def load_into(self, module: nn.Module, *, prefix: str = "") -> None:
@@ -45,13 +51,34 @@ class Pretrained:
 
     def is_within_reach(self) -> bool:
         """Whether they are already here, or their host answers."""
-        from huggingface_hub import constants, try_to_load_from_cache
+        from huggingface_hub import constants
 
-        if self.url:
-            cached = Path(torch.hub.get_dir(), "checkpoints", Path(self.url).name).is_file()
-        else:
-            cached = isinstance(try_to_load_from_cache(self.name, _HUB_FILE), str)
-        return cached or is_reachable(self.url or constants.ENDPOINT)
+        if self._path().is_file():
+            return True
+        return not constants.HF_HUB_OFFLINE and is_reachable(self._address())
+
+    def _address(self) -> str:
+        from huggingface_hub import hf_hub_url
+
+        return self.url or hf_hub_url(self.name, _HUB_FILE)
+
+    def _path(self) -> Path:
+        """In the hub's cache if they are there, and otherwise in torch's."""
+        from huggingface_hub import try_to_load_from_cache
+
+        if not self.url and isinstance(cached := try_to_load_from_cache(self.name, _HUB_FILE), str):
+            return Path(cached)
+        name = Path(self.url).name if self.url else f"{self.name.replace('/', '--')}.safetensors"
+        return Path(torch.hub.get_dir(), "checkpoints", name)
+
+    def _read(self, path: Path) -> dict[str, Tensor]:
+        try:
+            return torch.load(path, "cpu", weights_only=True) if self.url else load_file(path)
+        except Exception as error:  # unpickling junk can raise nearly anything
+            if is_out_of_memory(error) or isinstance(error, PermissionError):
+                raise
+        path.unlink()  # such as a hotel's sign-in page, which would fail every later run too
+        raise DownloadError("the file that came is damaged")
 
 
 def as_input_of(module: nn.Module, images: Tensor) -> Tensor:
@@ -59,4 +86,4 @@ def as_input_of(module: nn.Module, images: Tensor) -> Tensor:
     mean = images.new_tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
     deviation = images.new_tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
     precision = next(module.parameters()).dtype
-    return ((images - mean) / deviation).to(precision, memory_format=torch.channels_last)
+    return ((images - mean) / deviation).to(precision, memory_format=memory_format(images.device))

@@ -10,16 +10,18 @@ from torch import Tensor
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.models.checkpoints import find_checkpoint
+from covidviz.models.hardware import memory_format
 from covidviz.models.network import Classifier, Network, mixed_precision
 from covidviz.progress import track
 from covidviz.scans.fingerprints import fingerprint
+from covidviz.training.ahead import Batch, built_ahead
 from covidviz.training.augment import augment
 from covidviz.training.disk_array import DiskArray
 from covidviz.training.draws import draw, draw_chances
 from covidviz.training.recipe import Augmentation, Recipe
+from covidviz.training.splitting import Splitter
 from covidviz.training.targets import target_masks, target_values
 
-Batch = tuple[Tensor, Tensor]  # inputs and targets
 _PROGRESS_CHECKS = 256  # validation scans, where they choose no epoch
 
 
@@ -59,9 +61,15 @@ class Batches:
     """
 
     def __init__(
-        self, samples: Sequence[Sample], network: Network, recipe: Recipe, *, training: bool
+        self,
+        samples: Sequence[Sample],
+        network: Network,
+        recipe: Recipe,
+        *,
+        training: bool,
+        cache: bool = True,
     ) -> None:
-        self._network, self._recipe = network, recipe
+        self._network, self._recipe, self._splitter = network, recipe, Splitter()
         self._limits = recipe.augmentation if training else None
         epochs, count = recipe.epochs, recipe.draws or len(samples)
         if not training:
@@ -72,7 +80,7 @@ class Batches:
         used, self._drawn = drawn.view(epochs, -1).unique(return_inverse=True)
         teacher = recipe.teacher if training else None
         self.views = Views([samples[number] for number in used.tolist()], network, teacher)
-        self._cache = self._cache_frozen() if network.caches_frozen else None
+        self._cache = self._cache_frozen() if cache and network.caches_frozen else None
 
     def __len__(self) -> int:
         return max(1, self._drawn.shape[1] // self._recipe.batch_size)
@@ -82,6 +90,9 @@ class Batches:
         return self._drawn[:epochs].unique()
 
     def epoch(self, number: int = 0) -> Iterator[Batch]:
+        return built_ahead(self._network, self._epoch(number))
+
+    def _epoch(self, number: int) -> Iterator[Batch]:
         device = self._network.device
         for part in torch.arange(self._drawn.shape[1]).tensor_split(len(self)):
             numbers = self._drawn[number, part]
@@ -89,6 +100,7 @@ class Batches:
             if self._cache:
                 outputs, rows = self._cache
                 inputs = outputs.take(rows[number, part], device).float().permute(0, 3, 1, 2)
+                inputs = inputs.contiguous(memory_format=memory_format(device))
             else:
                 inputs, masks = self._frozen(numbers)
             if isinstance(self._network, Classifier):
@@ -102,7 +114,7 @@ class Batches:
     def _frozen(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
         images, masks = self.views.take(numbers, self._limits)
         with mixed_precision(self._network):
-            return self._network.frozen(images), masks
+            return self._splitter.joined(self._network.frozen, images), masks
 
     def _cache_frozen(self) -> tuple[DiskArray, Tensor]:
         """The frozen blocks' outputs, and the row of each draw.

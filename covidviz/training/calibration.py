@@ -5,6 +5,7 @@ from torch import Tensor
 
 from covidviz.models.network import Classifier, class_figures, mixed_precision
 from covidviz.training.batches import Batches
+from covidviz.training.splitting import Splitter
 
 _TEMPERATURES = torch.logspace(-0.3, 1, 40).tolist()
 
@@ -12,15 +13,17 @@ _TEMPERATURES = torch.logspace(-0.3, 1, 40).tolist()
 @torch.no_grad()
 def calibrate(network: Classifier, validation: Batches) -> float:
     """Divide the class layer by the temperature with the least validation loss, and return it."""
-    scores: list[Tensor] = []
-    layer, targets = network.class_layer(), []
-    with layer.register_forward_hook(lambda _, inputs, output: scores.append(output.float())):
-        for inputs, labels in validation.epoch():
-            with mixed_precision(network):
-                network.losses(inputs, labels, 1)
-            targets.append(labels)
+    layer, splitter = network.class_layer(), Splitter()
 
-    all_scores, all_targets = torch.cat(scores), torch.cat(targets)
+    def scored(inputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        outputs: list[Tensor] = []
+        hook = layer.register_forward_hook(lambda _, inputs, output: outputs.append(output))
+        with hook, mixed_precision(network):
+            network.losses(inputs, labels, 1)
+        return outputs[0].float(), labels
+
+    parts = [part for batch in validation.epoch() for part in splitter.map(scored, *batch)]
+    all_scores, all_targets = (torch.cat(column) for column in zip(*parts, strict=True))
 
     def loss(temperature: float) -> float:
         cooled = network.log_probabilities(all_scores / temperature)

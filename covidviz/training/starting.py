@@ -5,12 +5,25 @@ from typing import NamedTuple
 from covidviz.errors import CovidvizError
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint
 from covidviz.models.network import Network
+from covidviz.progress import notify
 from covidviz.training.recipe import Recipe
 
 
 class Start(NamedTuple):
     name: str
     checkpoints: tuple[Checkpoint, ...] = ()  # whose training scans the weights have seen
+
+
+def with_layers_of_start(recipe: Recipe) -> Recipe:
+    """The shipped weights fit only a network with their own optional layers."""
+    if recipe.start != "shipped":
+        return recipe
+    shipped = find_checkpoint(recipe.model, recipe.modality).card.spec
+    layers = {x: getattr(shipped, x) for x in ("batch_norm", "presence")}
+    for setting, value in layers.items():
+        if value != getattr(recipe, setting):
+            notify(f"To fit the shipped weights, {setting} is turned {'on' if value else 'off'}.")
+    return recipe.model_copy(update=layers)
 
 
 def start(network: Network, recipe: Recipe) -> Start:
@@ -25,9 +38,6 @@ def start(network: Network, recipe: Recipe) -> Start:
         return Start(network.pretrained.name)
 
     shipped = find_checkpoint(recipe.model, recipe.modality)
-    for setting in ("batch_norm", "presence"):
-        if getattr(shipped.card.spec, setting) != getattr(recipe, setting):
-            raise CovidvizError(f"The shipped weights differ from this recipe in {setting}.")
     state = shipped.network(Network).state_dict()
     if shipped.card.spec.labels != network.spec.labels:
         last = next(name for name, x in network.named_modules() if x is network.class_layer())

@@ -33,7 +33,8 @@ from covidviz.training.fit_input_check import fit_input_check
 from covidviz.training.fit_reading import fit_reading
 from covidviz.training.loop import Epoch, fit
 from covidviz.training.recipe import Recipe
-from covidviz.training.starting import Start, start
+from covidviz.training.splitting import Splitter
+from covidviz.training.starting import Start, start, with_layers_of_start
 from covidviz.training.targets import known_share
 
 _SEGMENTERS = (LUNG_FINDER, LESION_FINDER)
@@ -45,7 +46,6 @@ class Trained:
     network: Network
     recipe: Recipe
     start: Start
-    device: torch.device
     fitted_on: Sequence[Sample]
     validation: dict[str, float]
     extras: dict[str, Tensor]
@@ -60,7 +60,7 @@ class Trained:
             command=command,
             seed=self.recipe.seed,
             recipe=self.recipe.model_dump(),
-            trained_on=describe_device(self.device),
+            trained_on=describe_device(self.network.device),
             covidviz_version=__version__,
             members={x.name: x.digest for x in self.sources if x.name in self.recipe.members},
             validation={figure: round(float(x), 4) for figure, x in self.validation.items()},
@@ -75,11 +75,14 @@ def train(
     *,
     state_file: Path | None = None,
     on_epoch: Callable[[list[Epoch]], None] = lambda history: None,
+    stopped: bool = False,
 ) -> Trained:
     """Fit on `train` and keep the best epoch on `val`. No other split is touched.
 
-    With a `state_file`, the same call after an interruption carries on from the last epoch.
+    With a `state_file`, the same call after an interruption carries on from the last epoch. If
+    the run is already `stopped`, it keeps one of the epochs in that file and trains no more.
     """
+    recipe = with_layers_of_start(recipe)
     training, validation = (_usable(samples, recipe, split) for split in ("train", "val"))
     spec = make_spec(recipe, training)
     if recipe.model not in (*_SEGMENTERS, INPUT_CHECK, READING):
@@ -101,9 +104,17 @@ def train(
         figures = fit_input_check(network, recipe, training, validation)
         fingerprints = _fingerprints(sample.square() for sample in training)
     else:
-        batches = Batches(training, network.to(device), recipe, training=True)
-        checks = Batches(validation, network, recipe, training=False)
-        history = fit(network, recipe, batches, checks, state_file=state_file, on_epoch=on_epoch)
+        batches = Batches(training, network.on(device), recipe, training=True, cache=not stopped)
+        checks = Batches(validation, network, recipe, training=False, cache=not stopped)
+        history = fit(
+            network,
+            recipe,
+            batches,
+            checks,
+            state_file=state_file,
+            on_epoch=on_epoch,
+            stopped=stopped,
+        )
         figures, seen = history[-1]["val"], batches.seen(len(history))
         training = [batches.views.samples[number] for number in seen.tolist()]
         fingerprints = batches.views.fingerprints[seen]
@@ -113,7 +124,7 @@ def train(
             extras = embedding_map(network, batches.views, recipe)
     inherited = (source.extra("fingerprints") for source in sources)
     extras["fingerprints"] = torch.cat([fingerprints, *inherited]).unique(dim=0)
-    return Trained(network, recipe, started, device, training, figures, extras, sources)
+    return Trained(network, recipe, started, training, figures, extras, sources)
 
 
 def _usable(samples: Sequence[Sample], recipe: Recipe, split: str) -> list[Sample]:
@@ -154,8 +165,9 @@ def _fingerprints(squares: Iterable[Grey]) -> Tensor:
 @torch.no_grad()
 def embedding_map(network: Siamese, views: Views, recipe: Recipe) -> dict[str, Tensor]:
     numbers = draw(draw_chances(views.samples, recipe), _MAP_POINTS).unique()
+    splitter = Splitter()
     with mixed_precision(network):
-        parts = [network.embed(views.take(part)[0]).cpu() for part in numbers.split(32)]
+        parts = [splitter.joined(network.embed, views.take(x)[0]).cpu() for x in numbers.split(32)]
     labels = [network.spec.labels.index(views.samples[number].label) for number in numbers]
     return fit_map(torch.cat(parts), torch.tensor(labels))
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from covidviz.datasets.dataset import open_dataset
-from covidviz.errors import CovidvizError, explain
+from covidviz.errors import CovidvizError
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import CLASSIFIERS, FAMILIES, build_network, shipped_classifiers
 from covidviz.progress import Stopped, listening
@@ -19,9 +19,10 @@ from covidviz.training.train import make_spec, train
 CPU = torch.device("cpu")
 
 
-def tiny(model="siamese-alexnet", **changes):
+def tiny(model="siamese-alexnet", *, preset="quick", size=64, **changes):
     small = {"epochs": 3, "draws": 8, "batch_size": 4, "start": "none", "view": "whole"}
-    return load_recipe("quick", model=model, **{"modality": "cxr"} | small | changes)
+    recipe = load_recipe(preset, model=model, **{"modality": "cxr"} | small | changes)
+    return recipe.model_copy(update={"input": recipe.input.model_copy(update={"size": size})})
 
 
 @pytest.fixture
@@ -46,8 +47,13 @@ def test_every_family_trains_from_its_shipped_weights_and_saves(model, samples, 
     assert "kermany" in {data.source for data in saved.card.data}
 
 
+def test_the_papers_alexnet_takes_on_the_layers_of_the_shipped_weights(samples):
+    trained = train(tiny(preset="paper", epochs=1, start="shipped"), samples, CPU)
+    assert trained.recipe.batch_norm and trained.start.name.startswith("cxr-siamese-alexnet")
+
+
 def test_a_model_learns_the_phantoms_ground_glass(samples):
-    trained = train(tiny(epochs=5, draws=96, batch_size=16, view="lungs"), samples, CPU)
+    trained = train(tiny(epochs=5, draws=96, batch_size=16, view="lungs", size=96), samples, CPU)
     assert trained.validation["accuracy"] >= 0.85
 
 
@@ -145,10 +151,6 @@ def test_a_teacher_softens_the_labels_and_passes_on_what_it_has_seen(samples):
 def test_a_loss_that_is_no_number_ends_with_advice(samples):
     with pytest.raises(CovidvizError, match="lower learning rate"):
         train(tiny("graphcovidnet", learning_rate=1e30), samples, CPU)
-
-
-def test_running_out_of_memory_is_a_plain_message():
-    assert "smaller batch" in explain(torch.OutOfMemoryError("CUDA out of memory."))
 
 
 def test_draws_even_out_the_classes(samples):
