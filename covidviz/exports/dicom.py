@@ -69,7 +69,8 @@ def _headers(examination: Examination, sources: list[DicomSource]) -> list[Datas
         step = np.median(np.diff(geometry.positions)) if geometry and geometry.positions[1:] else 1
         spare |= {"FrameOfReferenceUID": hd.UID(), "SliceThickness": f"{step:.4g}"}
     for dataset in datasets:
-        dataset.update({name: value for name, value in spare.items() if not dataset.get(name)})
+        for name, value in spare.items():
+            setattr(dataset, name, dataset.get(name) or value)
         dataset.SOPInstanceUID = dataset.get("SOPInstanceUID") or hd.UID()
         _drop_invalid(dataset)
     return datasets

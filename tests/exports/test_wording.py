@@ -7,7 +7,9 @@ from covidviz.diagnosis.reading import Reading
 from covidviz.diagnosis.result import Diagnosis
 from covidviz.diagnosis.volumes import ZONES, Amount, Volumes
 from covidviz.exports.tables import signed, zone_changes
-from covidviz.exports.wording import slice_numbers, statement
+from covidviz.exports.wording import pair_record, slice_numbers, statement, track_record
+from covidviz.models.cards import Figure, Measured
+from covidviz.models.checkpoints import find_checkpoint
 from covidviz.scans.scan import Geometry
 
 
@@ -23,6 +25,17 @@ def test_only_the_shipped_ct_labels_mean_opacity():
     assert statement("siamese-vgg16", answer).label == "no opacity"
     assert statement("mine", answer).label == "non-covid"
     assert statement("mine", Answer({"normal": 0.1, "tb": 0.9}, 0, "normal")).label == "tb"
+
+
+def test_a_figure_is_given_only_if_the_card_has_it():
+    def card(**figures):
+        measured = Measured(scans=9, figures={k: Figure(value=x) for k, x in figures.items()})
+        shipped = find_checkpoint("siamese-vgg16", "cxr").card
+        return shipped.model_copy(update={"figures": {"test": {"all": measured}}})
+
+    assert "an AUC of 0.87" in pair_record(card(verification_auc=0.87))
+    assert track_record(card(auc=0.9), "auc") == "AUC 0.90 on 9 test scans."
+    assert pair_record(card(auc=0.9)) == "" and "not measured" in track_record(card(auc=0.9))
 
 
 def test_slices_are_counted_from_one_in_runs():

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from streamlit import runtime
 
@@ -46,6 +46,8 @@ class Feed:
         if found.inspection is None:
             return unreadable_frame(found.reason)
         scan = self.examination.scans[number].load()
+        if geometry := self.examination.geometry:
+            scan = replace(scan, spacing=geometry.spacing)
         self._steps[number] = shrinkage(scan, len(self.examination.slices))
         return slice_frame(scan, found, self._steps[number])
 

@@ -285,8 +285,8 @@ export class Viewer {
   key(event) {
     const [target] = event.composedPath();
     const isOurs = target === document.body || this.root.contains(target);
-    const isTaken =
-      target.tagName === "SELECT" || (target.tagName === "BUTTON" && event.key === " ");
+    // Space presses a button and scrolls the page, so it is ours only on the viewer itself.
+    const isTaken = target.tagName === "SELECT" || (event.key === " " && target !== this.root);
     const pane = this.activePane;
     if (!pane || !isOurs || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     const { session } = this;
