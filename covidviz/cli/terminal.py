@@ -1,6 +1,8 @@
 """Progress bars and plain text for a terminal."""
 
 import argparse
+import io
+import os
 import sys
 
 from tqdm import tqdm
@@ -9,17 +11,27 @@ from tqdm import tqdm
 class ProgressBars:
     """A `progress` listener. It draws on standard error, and only where that is a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, always: bool = False) -> None:
+        self._hidden = False if always else None
         self._bars: dict[str, tqdm] = {}
 
     def __call__(self, title: str, done: int, total: int) -> None:
         if title not in self._bars:
             self._bars[title] = tqdm(
-                desc=title, total=total, initial=done, leave=False, disable=None
+                desc=title, total=total, initial=done, leave=False, disable=self._hidden
             )
+        self._bars[title].total = total
         self._bars[title].update(done - self._bars[title].n)
         if done >= total:
             self._bars.pop(title).close()
+
+
+def write_any_text() -> None:
+    """Windows gives redirected output its code page, which can't spell most names."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
 
 
 def say(text: str) -> None:

@@ -2,10 +2,13 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from covidviz.cli.dataset import DATASET_HELP, add_column_options, describe_audit, given_columns
 from covidviz.cli.terminal import ProgressBars, remark, renaming, say
+
+if TYPE_CHECKING:
+    from covidviz.training.loop import Epoch
 
 
 def add_to(commands: Any) -> None:
@@ -52,8 +55,10 @@ def run(options: argparse.Namespace) -> int:
     from covidviz.jobs.runs import all_runs, run_for
     from covidviz.jobs.work import carry_out
     from covidviz.models.cards import Measured
+    from covidviz.models.checkpoints import Checkpoint
+    from covidviz.models.families import CLASSIFIERS
+    from covidviz.models.pretrained import NoWeightsError
     from covidviz.training.devices import choose_device, describe_device
-    from covidviz.training.loop import Epoch
 
     changes = {key: getattr(options, key) for key in options.changes}
     changes["merge"] = dict(options.merge) if options.merge else None
@@ -75,26 +80,33 @@ def run(options: argparse.Namespace) -> int:
         say(describe_audit(dataset, with_obstacle=False))  # where it matters, it ends the run
         remark(f"Training {model} on {device}.")
 
-    def show_epoch(history: list[Epoch]) -> None:
-        parts = (
-            f"{split}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in figures.items())
-            for split, figures in history[-1].items()
-        )
-        remark(f"Epoch {len(history)}. {'; '.join(parts)}")
-
     if any(other.is_active for other in all_runs()):
         remark("Waiting for the runs ahead in the queue.")
     training = run_for(job)
     with training.claimed(ProgressBars()):
-        carry_out(training, show_epoch, show_dataset)
+        try:
+            carry_out(training, lambda history: remark(describe_epoch(history)), show_dataset)
+        except NoWeightsError:  # the run's own message is for the page too, so it names no flag
+            remark("Without a connection, add --start shipped or --start none.")
+            raise
     if (saved := training.read("saved")) is None:
         remark(training.status.message)
         return 1
-    say(f"Saved '{job.name}' to {saved}.")
+    say(f"Saved '{Checkpoint(Path(saved)).card.name}' to {saved}.")
     if results := training.read("results"):
         measured = Measured.model_validate(results["measured"])
         say(
             f"On {measured.scans} test scans: accuracy {measured.figures['accuracy']:.3f}, "
             f"balanced {measured.figures['balanced_accuracy']:.3f}."
         )
+    elif model in CLASSIFIERS and job.output is None:
+        say("The dataset has no test scans for it. Measure it on others with `covidviz evaluate`.")
     return 0
+
+
+def describe_epoch(history: "list[Epoch]") -> str:
+    parts = (
+        f"{split}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in figures.items())
+        for split, figures in history[-1].items()
+    )
+    return f"Epoch {len(history)}. {'; '.join(parts)}"

@@ -4,18 +4,17 @@ import atexit
 import hashlib
 import json
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from covidviz import settings
-from covidviz.datasets.names import parse_split
+from covidviz import settings, trash
 from covidviz.errors import CovidvizError
 from covidviz.progress import track
 from covidviz.scans.files import File, decoding, is_clutter, zip_members
-from covidviz.storage import new_folder
+from covidviz.storage import new_folder, scratch_folder
 
 MAX_ZIP_BYTES = 2 * 10**9
 _MARKER = ".dataset.json"
@@ -34,14 +33,16 @@ def mark_as_dataset(folder: Path) -> None:
 
 
 def store_zip(archive: File) -> Path:
+    if archive.format() != "zip":
+        raise CovidvizError(f"{archive.name} is not a zip. Bring a zip of the dataset's folder.")
     return store_files(PurePosixPath(archive.name).stem, _members(archive))
 
 
 def unpack_zip(path: Path) -> Path:
     """A private folder of the zip's files, which no page offers and which ends with the process."""
-    scratch = tempfile.mkdtemp(prefix="covidviz-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    _copy(_members(File.on_disk(path)), folder := Path(scratch, path.name), "Unpacking the zip")
+    atexit.register((until_exit := ExitStack()).close)
+    scratch = until_exit.enter_context(scratch_folder(Path(tempfile.gettempdir())))
+    _copy(_members(File.on_disk(path)), folder := scratch / path.name, "Unpacking the zip")
     return folder
 
 
@@ -83,18 +84,7 @@ def store_files(name: str, files: Sequence[File]) -> Path:
 
 
 def delete_dataset(folder: Path) -> None:
+    """For some days, `trash.restore` can bring it back."""
     if folder not in stored_datasets():
         raise CovidvizError("Only uploaded and generated datasets can be deleted.")
-    shutil.rmtree(folder)
-
-
-def datasets_under(root: Path) -> list[Path]:
-    """The root and the folders up to two levels below it, if they hold a table or folders."""
-    return [
-        folder
-        for folder in (root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/")))
-        if not is_clutter(folder.relative_to(root).as_posix())
-        and folder.resolve().is_relative_to(root.resolve())
-        and not parse_split(folder.name)
-        and (any(folder.glob("*.csv")) or any(folder.glob("*/")))
-    ]
+    trash.discard(folder)

@@ -1,7 +1,5 @@
 """What a user asks for, as a job. The pages and the command line fill in the same requests."""
 
-import itertools
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,11 +9,10 @@ from typing import Any
 from covidviz import settings
 from covidviz.datasets.columns import NO_ANSWERS, Columns
 from covidviz.errors import CovidvizError
-from covidviz.jobs.runs import Job, all_runs
-from covidviz.models.checkpoints import is_free
+from covidviz.jobs.holds import unused_name
+from covidviz.jobs.job import Job
 from covidviz.papers.experiments import EXPERIMENTS
 from covidviz.papers.options import Experiment
-from covidviz.scans.scan import MODALITY_NAMES
 from covidviz.training.recipe import load_recipe
 
 
@@ -31,17 +28,9 @@ def as_flags(values: dict[str, Any]) -> list[str]:
     return words
 
 
-def _column_flags(columns: Columns) -> list[str]:
+def column_flags(columns: Columns) -> list[str]:
     roles = {role: name for role, name in columns.items() if role != "table"}
     return as_flags({"table": columns.get("table"), "column": roles})
-
-
-def unused_name(wish: str) -> str:
-    """`wish` made fit for a model's name, with a number if a model or a waiting run has it."""
-    base = re.sub(r"[^\w.-]+", "-", wish)[-70:].strip(".-")
-    waiting = {run.job.name for run in all_runs() if run.is_active}
-    names = (base if number == 1 else f"{base}-{number}" for number in itertools.count(1))
-    return next(x for x in names if x not in waiting and all(is_free(x, m) for m in MODALITY_NAMES))
 
 
 @dataclass(frozen=True)
@@ -58,7 +47,7 @@ class TrainingRequest:
         """The equal command. Cards get shared, so theirs names folders without `paths`."""
         words = ["covidviz", "train"]
         words += [str(path) if paths else path.resolve().name for path in self.datasets]
-        words += _column_flags(self.columns)
+        words += column_flags(self.columns)
         words += ["--recipe", self.recipe if paths else Path(self.recipe).name]
         device = None if self.device == "auto" else self.device
         return shlex.join(words + as_flags({**self.changes, "device": device, "name": self.name}))
@@ -82,6 +71,13 @@ class TrainingRequest:
         )
 
 
+def experiment_command(
+    options: Experiment, datasets: Sequence[Path | str], columns: Columns
+) -> str:
+    words = ["covidviz", "experiment", options.name, *map(str, datasets), *column_flags(columns)]
+    return shlex.join(words + as_flags(options.model_dump(exclude={"name"}, exclude_defaults=True)))
+
+
 def experiment_job(
     options: Experiment,
     datasets: Sequence[Path],
@@ -93,12 +89,9 @@ def experiment_job(
             f"There is no experiment '{options.name}'. Choose from {', '.join(EXPERIMENTS)}."
         )
     paths = tuple(path.resolve() for path in datasets)
-    words = ["covidviz", "experiment", options.name, *(path.name for path in paths)]
-    words += _column_flags(columns)
-    words += as_flags(options.model_dump(exclude={"name"}, exclude_defaults=True))
     return Job(
         name=options.name,
-        command=shlex.join(words),
+        command=experiment_command(options, [path.name for path in paths], columns),
         datasets=paths,
         columns=dict(columns),
         device=device,

@@ -25,7 +25,7 @@ def as_begun(run: Run, dataset: Dataset) -> Dataset:
         for sample, mark in zip(dataset.readable, dataset.fingerprints, strict=True)
     ]
     now = [entry for entry, leak in zip(entries, dataset.leaks, strict=True) if not leak]
-    if run.state_file.is_file() or run.read("saved"):
+    if run.has_work:
         begun = [_Entry(*entry) for entry in run.read("split") or ()]
         if begun and begun != now and (kept := _carried_on(dataset, entries, begun)):
             gone = len(begun) - len(kept.readable)
@@ -62,7 +62,7 @@ def _carried_on(
 def _with_notice(run: Run, dataset: Dataset, outcome: str) -> Dataset:
     """A terminal prints the dataset's notes, and a page reads the run's folder."""
     notice = f"The dataset has changed since this run began. {outcome}"
-    run.write("notice", notice)
+    run.add_notice(notice)
     return replace(dataset, notes=[*dataset.notes, notice])
 
 

@@ -1,15 +1,14 @@
-"""Renaming, exporting, importing and deleting the user's own models."""
+"""Renaming, exporting, importing, deleting and restoring the user's own models."""
 
 import io
 import itertools
-import shutil
-import tempfile
 import zipfile
+from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 
 import torch
 
-from covidviz import settings
+from covidviz import trash
 from covidviz.errors import CovidvizError
 from covidviz.models.checkpoints import (
     CARD,
@@ -21,8 +20,15 @@ from covidviz.models.checkpoints import (
 )
 from covidviz.models.network import Classifier
 from covidviz.scans.files import File, decoding, zip_members
+from covidviz.storage import move, scratch_folder
 
 _MAX_FILE_BYTES = 200 * 10**6
+
+
+def numbered(wish: str, is_usable: Callable[[str], bool]) -> str:
+    """`wish`, or else the first of `wish`-2, `wish`-3 and so on that can be used."""
+    others = (f"{wish[:70]}-{number}" for number in itertools.count(2))
+    return next(filter(is_usable, itertools.chain([wish], others)))
 
 
 def _check_own(checkpoint: Checkpoint) -> None:
@@ -32,15 +38,34 @@ def _check_own(checkpoint: Checkpoint) -> None:
 
 def rename(checkpoint: Checkpoint, name: str) -> Checkpoint:
     _check_own(checkpoint)
+    return _shelve(checkpoint, name)
+
+
+def _shelve(checkpoint: Checkpoint, name: str) -> Checkpoint:
     card = checkpoint.card
-    renamed = Checkpoint(checkpoint.folder.rename(free_folder(name, card.spec.modality)))
-    renamed.rewrite_card(card.model_copy(update={"name": name}))
-    return renamed
+    moved = Checkpoint(move(checkpoint.folder, free_folder(name, card.spec.modality)))
+    moved.rewrite_card(card.model_copy(update={"name": name}))
+    return moved
+
+
+def _admit(checkpoint: Checkpoint, wish: str, reserved: Collection[str]) -> Checkpoint:
+    modality = checkpoint.card.spec.modality
+    name = numbered(wish, lambda x: is_free(x, modality) and x.casefold() not in reserved)
+    return _shelve(checkpoint, name)
 
 
 def delete(checkpoint: Checkpoint) -> None:
+    """For some days, `restore` can bring it back."""
     _check_own(checkpoint)
-    shutil.rmtree(checkpoint.folder)
+    trash.discard(checkpoint.folder)
+
+
+def restore(deleted: Path, reserved: Collection[str] = ()) -> Checkpoint:
+    """One of `trash.discarded`. A name that is in use by now, or `reserved`, gets a number."""
+    checkpoint = Checkpoint(deleted)
+    if (trained_folder() / deleted.name).exists() or checkpoint.name.casefold() in reserved:
+        return _admit(checkpoint, checkpoint.name, reserved)
+    return Checkpoint(trash.restore(deleted))
 
 
 def export_zip(checkpoint: Checkpoint) -> bytes:
@@ -51,16 +76,15 @@ def export_zip(checkpoint: Checkpoint) -> bytes:
     return content.getvalue()
 
 
-def import_zip(file: File) -> Checkpoint:
+def import_zip(file: File, reserved: Collection[str] = ()) -> Checkpoint:
     """Only JSON and tensors are read from it, so it can't run code. A name in use gets a number."""
     if file.format() != "zip":
         raise CovidvizError(f"{file.name} is not a zip. Bring the one that Download gave.")
     members = {PurePosixPath(member.name).name: member for member in zip_members(file)}
     if not {CARD, WEIGHTS} <= members.keys():
         raise CovidvizError(f"{file.name} is no covidviz model: it needs {CARD} and {WEIGHTS}.")
-    settings.home().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=settings.home(), prefix=".") as scratch:
-        trial = Checkpoint(Path(scratch) / "upload")
+    with scratch_folder(trained_folder()) as scratch:
+        trial = Checkpoint(scratch / "upload")
         trial.folder.mkdir()
         for name in (CARD, WEIGHTS):
             with decoding("zip"), members[name].open() as stream:
@@ -72,14 +96,7 @@ def import_zip(file: File) -> Checkpoint:
             _check_works(trial)
         except CovidvizError as error:
             raise CovidvizError(f"{file.name} can't be imported. {error}") from error
-        card = trial.card
-        for number in itertools.count(1):
-            name = card.name if number == 1 else f"{card.name[:70]}-{number}"
-            if is_free(name, card.spec.modality):
-                break
-        trial.rewrite_card(card.model_copy(update={"name": name}))
-        trained_folder().mkdir(exist_ok=True)
-        return Checkpoint(trial.folder.rename(free_folder(name, card.spec.modality)))
+        return _admit(trial, trial.card.name, reserved)
 
 
 @torch.inference_mode()

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from covidviz.models.gin import as_pixels, graph_numbers
+from covidviz.models.gin import graph_numbers
 from covidviz.models.graphcovidnet import GraphCovidNet
 from covidviz.models.network import class_figures
 from covidviz.models.spec import Spec
@@ -19,7 +19,7 @@ class LeakyGraphCovidNet(GraphCovidNet):
 
     def given_labels(self, images: Tensor, labels: Tensor) -> Tensor:
         """Log-probabilities for images whose nodes carry `labels`."""
-        graph, strengths = self.build_graph(as_pixels(images))
+        graph, strengths = self.inputs_for(images)
         leaked = F.one_hot(labels, len(self.spec.labels))[graph_numbers(graph, images.device)]
         features = torch.cat([torch.from_numpy(strengths).to(images.device), leaked], 1)
         return self.log_probabilities(self.classify(graph, features).scores)

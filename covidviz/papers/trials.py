@@ -55,7 +55,7 @@ def run_trial(
     network = build(spec)
     assert isinstance(network, Classifier)
     start(network, recipe)
-    batches = Batches(training, network.to(device).eval(), recipe, training=True)
+    batches = Batches(training, network.on(device).eval(), recipe, training=True)
     held_out = Views(test, network)
 
     began = time.perf_counter()

@@ -16,6 +16,7 @@ _INSTALL = (
     "pip install --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/"
 )
 _OLDEST_FOR_CUDA_13 = (7, 5)  # the default wheel has no kernels for a GTX 10xx or a V100
+_DEVICE_ERRORS = (RuntimeError, torch.cuda.DeferredCudaCallError)
 
 
 class Availability(NamedTuple):
@@ -60,7 +61,7 @@ def availability(name: str) -> Availability:
     """`is_available` only finds a driver and a card, so one operation is tried as well."""
     try:
         return _lasting_availability(name)
-    except RuntimeError:  # not remembered, since another program may soon free the memory
+    except _DEVICE_ERRORS:  # not remembered, since another program may soon free the memory
         return Availability(False, "The GPU's memory is full. Close the programs that use it.")
 
 
@@ -73,7 +74,7 @@ def _lasting_availability(name: str) -> Availability:
             return Availability(False, _driver_fault() if name == "cuda" else "")
         try:
             _try_out(torch.device(name))
-        except RuntimeError as error:
+        except _DEVICE_ERRORS as error:
             if is_out_of_memory(error):
                 raise
             return Availability(False, _kernel_fault(name, error))
@@ -100,13 +101,13 @@ def _driver_fault() -> str:
     )
 
 
-def _kernel_fault(name: str, error: RuntimeError) -> str:
+def _kernel_fault(name: str, error: Exception) -> str:
     said = str(error).partition("\n")[0].rstrip(".")
     if name != "cuda":
         return f"The Apple GPU failed at a simple operation ({said}). Update macOS and torch."
     try:
         card, capability = torch.cuda.get_device_name(), torch.cuda.get_device_capability()
-    except RuntimeError:
+    except _DEVICE_ERRORS:
         return f"The GPU did not start ({said}). Update its driver, or restart the computer."
     build = "cu126" if capability < _OLDEST_FOR_CUDA_13 else "cu130"
     return (

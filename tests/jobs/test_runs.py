@@ -10,18 +10,12 @@ import pytest
 
 from covidviz.cli import main
 from covidviz.datasets.dataset import open_dataset
-from covidviz.jobs.requests import TrainingRequest
 from covidviz.jobs.runs import Run, all_runs
 from covidviz.jobs.work import carry_out
 from covidviz.jobs.worker import launch
 from covidviz.models.checkpoints import find_checkpoint, trained_checkpoints
 from covidviz.models.network import Network
-
-
-def request(phantoms, name, epochs):
-    return TrainingRequest(
-        (phantoms,), changes={"model": "graphcovidnet", "epochs": epochs, "draws": 16}, name=name
-    )
+from tests.jobs.small_runs import interrupted, request, resumed
 
 
 def wait_until(condition):
@@ -101,23 +95,6 @@ def test_the_command_that_the_page_shows_runs_the_same_job(phantoms):
     assert (
         card.spec.labels == ("it's; $odd", "normal") and str(phantoms) not in card.model_dump_json()
     )
-
-
-def interrupted(folder):
-    def cut(history):
-        raise OSError(errno.EIO, "cut")
-
-    run = Run.create(request(folder, "mine", 2).job())
-    with pytest.raises(OSError), run.claimed():
-        carry_out(run, cut)
-    return run
-
-
-def resumed(run):
-    epochs, datasets = [], []
-    with run.claimed():
-        carry_out(run, lambda history: epochs.append(len(history)), datasets.append)
-    return epochs, datasets[0]
 
 
 def test_a_run_keeps_its_split_when_the_dataset_changes(phantoms, tmp_path):
