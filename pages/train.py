@@ -2,25 +2,21 @@
 
 import streamlit as st
 
-from covidviz.jobs.runs import Run, all_runs
+from covidviz.datasets.store import stored_folder
+from covidviz.jobs.runs import all_runs
 from covidviz.ui.access import may_manage
 from covidviz.ui.classes import choose_classes
 from covidviz.ui.dataset_choice import choose_dataset, opened
-from covidviz.ui.feedback import plain, showing_errors
+from covidviz.ui.deleting import show_deleted
+from covidviz.ui.feedback import showing_errors
 from covidviz.ui.memory import remembered
 from covidviz.ui.navigation import ensure_navigation
-from covidviz.ui.runs import show_runs
+from covidviz.ui.runs import show_deleted_runs, show_runs, starts
 from covidviz.ui.train.audit import show_audit, show_refusals
+from covidviz.ui.train.devices import check_devices_button
 from covidviz.ui.train.library import show_library
 from covidviz.ui.train.results import show_curves, show_results
 from covidviz.ui.train.setup import show_setup
-
-
-def _show_progress(run: Run) -> None:
-    if notice := run.read("notice"):
-        st.info(plain(notice))
-    show_curves(run)
-
 
 ensure_navigation()
 
@@ -29,27 +25,31 @@ if not may_manage():
     st.info("On this server, only those named in COVIDVIZ_TRAINERS may train or delete.")
     st.stop()
 
-runs = [run for run in all_runs() if run.job.recipe]
-if "show-run" in st.session_state:
+runs = [run for run in all_runs() if not run.job.experiment]
+if starts().unseen in runs:
     st.session_state["train-part"] = "Runs"
 st.session_state.setdefault(
     "train-part", "Runs" if any(run.is_active for run in runs) else "New run"
 )
-part = st.segmented_control(
-    "Part",
-    ["New run", "Runs", "Your models"],
-    required=True,
-    key="train-part",
-    label_visibility="collapsed",
-)
+with st.container(horizontal=True, horizontal_alignment="distribute"):
+    part = st.segmented_control(
+        "Part",
+        ["New run", "Runs", "Your models"],
+        required=True,
+        key="train-part",
+        label_visibility="collapsed",
+    )
+    check_devices_button()
 
 with showing_errors():
     if part == "Your models":
         show_library()
-    elif part == "Runs" and runs:
-        show_runs(runs, live=_show_progress, ended=show_results)
     elif part == "Runs":
-        st.caption("No runs yet.")
+        if runs:
+            show_runs(runs, live=show_curves, ended=show_results)
+        else:
+            st.caption("No runs yet.")
+        show_deleted_runs()
     elif path := choose_dataset("train-dataset"):
         whole = opened(path)
         st.subheader("Audit", anchor=False)
@@ -70,3 +70,4 @@ with showing_errors():
             "Upload a zip or a folder with one folder for each class, or with a CSV file that "
             "names the images. Or choose a phantom set, to try training with no data at all."
         )
+        show_deleted(stored_folder())

@@ -7,18 +7,21 @@ import streamlit as st
 from covidviz import settings
 from covidviz.datasets.columns import Unclear
 from covidviz.datasets.dataset import Dataset, open_dataset
+from covidviz.datasets.discovery import datasets_under
 from covidviz.datasets.phantom_set import phantom_set
 from covidviz.datasets.store import (
     MAX_ZIP_BYTES,
-    datasets_under,
     delete_dataset,
     store_files,
     store_zip,
     stored_datasets,
     stored_folder,
 )
+from covidviz.jobs.holds import check_dataset_is_not_held
+from covidviz.scans.files import File
 from covidviz.scans.scan import Modality
 from covidviz.ui.access import may_manage
+from covidviz.ui.deleting import delete_button
 from covidviz.ui.feedback import plain, quiet, showing_errors, showing_progress
 from covidviz.ui.memory import remembered
 from covidviz.ui.uploads import drop_zone, self_closing_popover
@@ -47,27 +50,30 @@ def _offered() -> dict[str, Path]:
 
 def choose_dataset(key: str, *, label: str = "Dataset", default: str | None = None) -> Path | None:
     offered = _offered()
+    if st.session_state.get(key) not in (None, *PHANTOM_SETS, *offered):  # deleted meanwhile
+        del st.session_state[key]
     if uploaded := st.session_state.pop(f"{key}-uploaded", None):
         st.session_state[key] = f"Uploaded: {uploaded.name}"
     titles = [*PHANTOM_SETS, *offered]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         index = titles.index(default) if default else None
-        title = st.selectbox(label, titles, index, key=key, placeholder="Choose a dataset")
+        title = st.selectbox(
+            label, titles, index, key=key, placeholder="Choose a dataset", persist_state="session"
+        )
         if may_manage():
-            _uploader(key, title)
+            _uploader(key)
             if title and title.startswith("Uploaded: "):
-                with st.popover("Delete", icon=":material/delete:"):
-                    st.write("Delete this upload for good? Models trained on it are kept.")
-                    st.button(
-                        "Yes, delete it",
-                        key=f"{key}-delete",
-                        on_click=delete_dataset,
-                        args=(offered[title],),
-                    )
+                folder, remark = offered[title], "Models trained on it are kept."
+                delete_button(f"{key}-{folder.name}", folder.name, remark, lambda: _delete(folder))
     if title in PHANTOM_SETS:
         with showing_progress():
             return phantom_set(PHANTOM_SETS[title])
     return offered[title] if title and _is_settled(offered[title], key) else None
+
+
+def _delete(folder: Path) -> None:
+    check_dataset_is_not_held(folder)
+    delete_dataset(folder)
 
 
 def chosen_columns(path: Path) -> dict[str, str]:
@@ -108,22 +114,27 @@ def _is_settled(path: Path, key: str) -> bool:
     return True
 
 
-def _uploader(key: str, chosen: str | None) -> None:
-    with self_closing_popover("Upload", ":material/upload:", (key, chosen)):
+def _uploader(key: str) -> None:
+    with self_closing_popover(
+        "Upload", ":material/upload:", (key, st.session_state.get("uploads"))
+    ):
         zips = drop_zone("A zip", f"{key}-zip", accept=False, show_label=True)
         files = drop_zone("Or a folder", f"{key}-folder", accept="directory", show_label=True)
+        if zips or files:
+            with showing_errors(), showing_progress():
+                _store(key, zips, files)
         st.caption(
             f"Class folders, or images with a CSV file, up to {MAX_ZIP_BYTES // 10**9} GB. Put a "
             "larger dataset in a folder that COVIDVIZ_DATA names. Unlike a scan dropped for "
             "diagnosis, an uploaded dataset is saved on the computer that runs covidviz."
         )
-    if zips or files:
-        with showing_errors(), showing_progress():
-            name = files[0].name.partition("/")[0] if files else ""
-            st.session_state[f"{key}-uploaded"] = (
-                store_zip(zips[0]) if zips else store_files(name, files)
-            )
-            st.rerun()
+
+
+def _store(key: str, zips: list[File], files: list[File]) -> None:
+    name = files[0].name.partition("/")[0] if files else ""
+    st.session_state[f"{key}-uploaded"] = store_zip(zips[0]) if zips else store_files(name, files)
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    st.rerun()
 
 
 def opened(path: Path) -> Dataset:

@@ -10,6 +10,7 @@ import streamlit as st
 
 from covidviz.errors import CovidvizError, explain
 from covidviz.progress import listening
+from covidviz.ui.access import for_visitor
 
 
 def plain(text: str) -> str:
@@ -28,7 +29,7 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except (CovidvizError, OSError) as error:
-        st.error(plain(explain(error)), icon=":material/error:")
+        st.error(plain(for_visitor(explain(error))), icon=":material/error:")
 
 
 @contextmanager

@@ -1,78 +1,174 @@
 """Watching runs. Their state is on disk, so this survives a reload and a restart."""
 
+import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 
-from covidviz.jobs.runs import Run
+from covidviz.errors import CovidvizError
+from covidviz.jobs.job import Job
+from covidviz.jobs.runs import Run, RunStatus, State, runs_folder
 from covidviz.jobs.worker import launch
-from covidviz.ui.access import may_manage
-from covidviz.ui.feedback import plain, showing_errors
+from covidviz.models.checkpoints import Checkpoint
+from covidviz.ui.access import for_visitor, may_manage
+from covidviz.ui.deleting import delete_button, show_deleted
+from covidviz.ui.feedback import plain, quiet, showing_errors
 
-_STATES = {
-    "queued": "Waiting for its turn.",
-    "interrupted": "Interrupted. It can resume from its last finished epoch.",
-    "stopped": "Stopped early. The best epoch so far was kept.",
-    "finished": "Finished.",
+_COLOURS: dict[State, Literal["gray", "blue", "green", "red", "orange"]] = {
+    "queued": "gray",
+    "running": "blue",
+    "finished": "green",
+    "stopped": "gray",
+    "failed": "red",
+    "interrupted": "orange",
 }
+_LISTED_WITHOUT_SCROLLING = 4
+
+
+@dataclass
+class Starts:
+    """The runs that this browser has started.
+
+    A second click can cut the script short at any use of the session's state, but not at these.
+    """
+
+    count: int = 0  # in a Start button's key, it leaves a double click's second half no button
+    unseen: Run | None = None
+
+
+def starts() -> Starts:
+    return st.session_state.setdefault("starts", Starts())
+
+
+def start_run(job: Job) -> None:
+    """Queue the job, and have `show_runs` open on it."""
+    started = starts()
+    launch(run := Run.create(job))
+    started.count, started.unseen = started.count + 1, run
 
 
 def show_runs(
     runs: Sequence[Run], *, live: Callable[[Run], None], ended: Callable[[Run], None]
 ) -> None:
-    """One run at a time: `live` is redrawn while it goes on, and `ended` shows its results."""
-    by_name = {run.folder.name: run for run in runs}
-    if (wanted := st.session_state.pop("show-run", None)) in by_name:
-        st.session_state["run"] = wanted
-    titles = {
-        name: f"{run.job.name}, {run.created:%Y-%m-%d %H:%M:%S} UTC"
-        for name, run in by_name.items()
-    }
-    run = by_name[st.selectbox("Run", list(by_name), format_func=titles.__getitem__, key="run")]
-    active = run.is_active
+    """A list, and one run: `live` is redrawn while it goes on, and `ended` shows its results."""
+    states = {run: run.status.state for run in runs}
+    active = [run for run, state in states.items() if state in ("queued", "running")]
+    if (started := starts()).unseen in states:
+        _select(started.unseen)
+        started.unseen = None
+    shown = next((run for run in runs if run == st.session_state.get("run")), runs[0])
 
     @st.fragment(run_every=1 if active else None)
     def monitor() -> None:
-        if run.is_active != active:
+        if any(run.status.state != states[run] for run in active):
             st.rerun()
-        _show_status(run)
-        live(run)
+        _show_status(shown)
+        live(shown)
 
-    monitor()
-    if not active:
-        ended(run)
+    listing, details = st.columns([1, 3], gap="medium")
+    with listing:
+        is_long = len(runs) > _LISTED_WITHOUT_SCROLLING
+        with st.container(height=520 if is_long else "content", border=False):
+            for run, state in states.items():
+                _list_entry(run, state, is_shown=run == shown)
+    with details:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader(plain(shown.job.name), anchor=False)
+            if may_manage():
+                _controls(shown, is_active=shown in active)
+        monitor()
+        if shown not in active:
+            ended(shown)
+
+
+def show_deleted_runs() -> None:
+    def name_of(folder: Path) -> str:
+        try:
+            return _title(Run(folder))
+        except (OSError, ValueError) as error:
+            raise CovidvizError(f"The deleted run {folder.name} is damaged.") from error
+
+    if may_manage():
+        show_deleted(runs_folder(), name_of)
+
+
+def _title(run: Run) -> str:
+    return f"{run.job.name}, {run.created:%Y-%m-%d %H:%M} UTC"
+
+
+def _select(run: Run | None) -> None:
+    st.session_state["run"] = run
+
+
+def _list_entry(run: Run, state: State, *, is_shown: bool) -> None:
+    with st.container(gap="xxsmall"):
+        st.button(
+            plain(run.job.name),
+            key=f"run-{run.folder.name}",
+            type="primary" if is_shown else "secondary",
+            width="stretch",
+            on_click=_select,
+            args=(run,),
+        )
+        st.markdown(
+            f":{_COLOURS[state]}-badge[{state.title()}] :small[{run.created:%Y-%m-%d %H:%M} UTC]"
+        )
+        if run.job.datasets:
+            quiet(describe_job(run.job))
+
+
+def describe_job(job: Job) -> str:
+    """Its datasets, and the settings that its command gives."""
+    settings: list[str] = []
+    for word in shlex.split(job.command):
+        if word.startswith("--"):
+            settings.append(word[2:].replace("-", " ", 1))
+        elif settings:
+            settings[-1] += f" {word}"
+    given = ", ".join(x for x in settings if not x.startswith("name ")) or "the paper's settings"
+    return f"On {' and '.join(path.name for path in job.datasets)}: {given}"
 
 
 def _show_status(run: Run) -> None:
     status = run.status
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container():
-            if status.state == "running":
-                seconds = status.seconds_left
-                left = (
-                    "" if seconds is None else f", {int(seconds // 60)}:{int(seconds % 60):02} left"
-                )
-                st.progress(
-                    min(status.fraction, 1.0),
-                    "Stopping" if run.asked_to_stop else status.message + left,
-                )
-            else:
-                show = {"failed": st.error, "interrupted": st.warning, "finished": st.success}
-                show.get(status.state, st.info)(plain(status.message or _STATES[status.state]))
-        if may_manage():
-            _controls(run, status.state)
+    if status.state == "running":
+        st.progress(min(status.fraction, 1.0), "Stopping" if run.asked_to_stop else _step(status))
+    else:
+        show = {"failed": st.error, "interrupted": st.warning, "finished": st.success}
+        show.get(status.state, st.info)(plain(for_visitor(status.message or _outcome(run, status))))
+    for notice in run.notices:
+        st.info(plain(for_visitor(notice)))
 
 
-def _controls(run: Run, state: str) -> None:
-    if state in ("queued", "running"):
-        st.button("Stop", icon=":material/stop:", on_click=run.stop)
+def _step(status: RunStatus) -> str:
+    if status.seconds_left is None:
+        return plain(status.message)
+    minutes, seconds = divmod(int(status.seconds_left), 60)
+    return f"{plain(status.message)}: {status.fraction:.0%}, {minutes}:{seconds:02} left"
+
+
+def _outcome(run: Run, status: RunStatus) -> str:
+    if status.state == "queued":
+        return "Waiting for its turn."
+    if status.state == "interrupted":
+        then = "carries on from its last finished epoch" if run.has_work else "starts it again"
+        return f"Interrupted. Resume {then}."
+    ending = "Finished" if status.state == "finished" else "Stopped early"
+    if saved := run.read("saved"):
+        return f"{ending}. The model was saved as '{Checkpoint(Path(saved)).name}'."
+    return f"{ending}."
+
+
+def _controls(run: Run, *, is_active: bool) -> None:
+    key = run.folder.name
+    if is_active:
+        st.button("Stop", icon=":material/stop:", key=f"stop-{key}", on_click=run.stop)
         return
     with showing_errors():
-        if state in ("interrupted", "failed") and st.button("Resume", type="primary"):
+        if run.can_resume and st.button("Resume", type="primary", key=f"resume-{key}"):
             launch(run)
             st.rerun()
-        with st.popover("Delete run", icon=":material/delete:"):
-            st.write("Delete this run's curves and results? A model that it made is kept.")
-            if st.button("Yes, delete the run"):
-                run.delete()
-                st.rerun()
+    delete_button(key, _title(run), "A model that the run made is kept.", run.delete)

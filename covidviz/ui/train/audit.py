@@ -1,5 +1,6 @@
 """What the Train page says of a dataset before any training."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.samples import Sample
 from covidviz.datasets.splits import subsample
 from covidviz.diagnosis.inspection import refusals
+from covidviz.scans.framing import SQUARE_SIZE
 from covidviz.scans.scan import Grey, Modality
 from covidviz.ui.feedback import plain, showing_progress
 from covidviz.ui.memory import remembered
 
 _CHECKED_AT_ONCE = 120
+_SHOWN_CLASSES, _SHOWN_SCANS = 12, 5
 
 
 def show_audit(dataset: Dataset, root: Path) -> Audit:
@@ -42,16 +45,31 @@ def show_audit(dataset: Dataset, root: Path) -> Audit:
 
 
 def _thumbnails(dataset: Dataset) -> None:
-    def pick() -> dict[str, list[Grey]]:
-        labels = sorted({sample.label for sample in dataset.readable})[:6]
-        by_label = {label: [s for s in dataset.readable if s.label == label] for label in labels}
-        return {label: [s.square() for s in subsample(x, 4)] for label, x in by_label.items()}
+    """At the size that the models see, so that markers, frames and wrong views show."""
+    turn = st.session_state.setdefault("thumbnail-turn", 0)
 
-    with st.container(horizontal=True, gap="medium"):
-        for label, pictures in remembered("thumbnails", dataset, pick).items():
-            with st.container(width="content", gap="xxsmall"):
-                st.text(label)
-                st.image(pictures, width=64)
+    def pick() -> dict[str, list[tuple[Grey, str]]]:
+        rows = {}
+        for label in sorted({sample.label for sample in dataset.readable})[:_SHOWN_CLASSES]:
+            members = [sample for sample in dataset.readable if sample.label == label]
+            chosen = random.Random(turn).sample(members, min(len(members), _SHOWN_SCANS))
+            rows[label] = [(sample.square(), sample.path.name) for sample in chosen]
+        return rows
+
+    rows = remembered("thumbnails", (dataset, turn), pick)
+    with st.container(height=600 if len(rows) > 3 else "content", border=False, gap="xsmall"):
+        for label, pictures in rows.items():
+            with st.container(horizontal=True):
+                for picture, name in pictures:
+                    with st.container(width=SQUARE_SIZE, gap="xxsmall"):
+                        st.image(picture, width="stretch")
+                        st.caption(f"**{plain(label)}** {plain(name[-24:])}")
+    st.button(
+        "Other scans",
+        icon=":material/shuffle:",
+        on_click=st.session_state.update,
+        args=({"thumbnail-turn": turn + 1},),
+    )
 
 
 def _name(path: Path, root: Path) -> str:

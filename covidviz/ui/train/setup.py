@@ -1,4 +1,4 @@
-"""From a dataset and a few choices to a queued run."""
+"""From a dataset and a few choices to a queued run. The choices outlast a visit elsewhere."""
 
 from pathlib import Path
 from typing import Any
@@ -7,26 +7,32 @@ import streamlit as st
 
 from covidviz.datasets.dataset import Dataset
 from covidviz.diagnosis.inspection import detect_modality
-from covidviz.errors import CovidvizError
 from covidviz.exports.wording import model_title
-from covidviz.jobs.requests import TrainingRequest, unused_name
-from covidviz.jobs.runs import Run, all_runs
-from covidviz.jobs.worker import launch
+from covidviz.jobs.holds import check_name_is_not_held, unused_name
+from covidviz.jobs.requests import TrainingRequest
 from covidviz.models.checkpoints import free_folder
 from covidviz.models.families import CLASSIFIERS, FAMILIES
 from covidviz.scans.scan import MODALITY_NAMES, Modality
-from covidviz.training.devices import choose_device, describe_device
+from covidviz.training.devices import device_faults
 from covidviz.training.recipe import AUGMENTATIONS, DEFAULT_MODEL, Recipe, load_recipe
 from covidviz.ui.dataset_choice import chosen_columns
 from covidviz.ui.feedback import showing_errors
 from covidviz.ui.memory import remembered
+from covidviz.ui.runs import start_run, starts
+from covidviz.ui.train.devices import choose_device_for
 
 _PRESETS = {
-    "quick": "A minute or two on two cores.",
-    "thorough": "Minutes on a GPU, up to an hour on two cores.",
-    "paper": "The paper's own settings, on the whole image. VGG16 takes hours without a GPU.",
+    "quick": "A fixed number of draws: a few minutes on two cores, and less if they have bfloat16.",
+    "thorough": "Close to the shipped recipes. It can take hours on two cores, so prefer a GPU.",
+    "paper": "The paper's own settings, on the whole image. Its time grows with the dataset: hours "
+    "or days for a large network without a GPU.",
 }
 _STARTS = {"shipped": "Shipped", "imagenet": "Pretrained", "none": "None"}
+_OFFLINE = {
+    "imagenet": "so this run would fail. Choose other starting weights under Advanced",
+    "shipped": "so it starts from the shipped model",
+    "none": "so it starts from random ones, and will learn far less",
+}
 
 
 def show_setup(dataset: Dataset, path: Path, classes: dict[str, Any]) -> Modality:
@@ -39,10 +45,16 @@ def show_setup(dataset: Dataset, path: Path, classes: dict[str, Any]) -> Modalit
             CLASSIFIERS.index(DEFAULT_MODEL),
             format_func=model_title,
             width=220,
+            **_kept("train-model"),
         )
         presets = [x for x in _PRESETS if x in FAMILIES[model].network.presets]
         preset = st.segmented_control(
-            "Preset", presets, default="quick", required=True, format_func=str.title
+            "Preset",
+            presets,
+            default=presets[0],
+            required=True,
+            format_func=str.title,
+            **_kept(f"preset-{presets}"),
         )
         modality = st.segmented_control(
             "Kind of scan (detected)",
@@ -50,41 +62,54 @@ def show_setup(dataset: Dataset, path: Path, classes: dict[str, Any]) -> Modalit
             default=detected,
             required=True,
             format_func=MODALITY_NAMES.__getitem__,
-            key=f"modality-{path}",
+            **_kept(f"modality-{path}"),
         )
-        name = st.text_input("Name", placeholder=(suggested := unused_name(f"my-{model}")))
-    st.caption(
-        f"{_PRESETS[preset]} It will run on: **{describe_device(choose_device('auto', model))}**."
-    )
+        device = choose_device_for(model)
+        suggested = unused_name(f"my-{model}")
+        name = st.text_input(
+            "Name", placeholder=suggested, **_kept(f"train-name-{starts().count}")
+        ).strip()
+    st.caption(_PRESETS[preset])
+    for fault in device_faults(model):
+        st.warning(fault, icon=":material/memory:")
 
-    changes = {"model": model, "modality": modality, **classes}
+    recipe, remarks = load_recipe(preset, model=model, modality=modality), st.container()
     with st.expander("Advanced"):
-        changes |= _advanced(
-            load_recipe(preset, model=model, modality=modality), f"{preset}-{model}-{modality}"
-        )
+        advanced = _advanced(recipe, f"{preset}-{model}-{modality}")
+    start = advanced.get("start", recipe.start)
+    if "imagenet" in (start, recipe.start) and not _has_pretrained(model):
+        remarks.warning(f"The pretrained weights can't be reached, {_OFFLINE[start]}.")
+
+    changes = {"model": model, "modality": modality, **classes, **advanced}
     request = TrainingRequest(
-        (path,), preset, changes, name.strip() or suggested, columns=chosen_columns(path)
+        (path,), preset, changes, name or suggested, device, columns=chosen_columns(path)
     )
     st.code(request.command(), language="bash", wrap_lines=True)
-    if st.button("Start training", type="primary", icon=":material/play_arrow:"):
+    if st.button(
+        "Start training",
+        f"start-run-{starts().count}",
+        type="primary",
+        icon=":material/play_arrow:",
+    ):
         with showing_errors():
             _start(request, modality)
             st.rerun()
     return modality
 
 
+def _kept(key: str) -> dict[str, Any]:
+    return {"key": key, "persist_state": "session"}
+
+
 def _start(request: TrainingRequest, modality: Modality) -> None:
     job = request.job()
     free_folder(job.name, modality)
-    if any(run.job.name == job.name and run.is_active for run in all_runs()):
-        raise CovidvizError(f"A run named '{job.name}' is under way. Choose another name.")
-    run = Run.create(job)
-    launch(run)
-    st.session_state["show-run"] = run.folder.name
+    check_name_is_not_held(job.name)
+    start_run(job)
 
 
 @st.cache_data(ttl=60, show_spinner=False)
-def _has_imagenet(model: str) -> bool:
+def _has_pretrained(model: str) -> bool:
     weights = FAMILIES[model].network.pretrained
     return weights is not None and weights.is_within_reach()
 
@@ -104,31 +129,32 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
         "imagenet": family.network.pretrained,
     }
     starts = [x for x in _STARTS if offered.get(x, True)]
-    offline = recipe.start == "imagenet" and not _has_imagenet(recipe.model)
+    offline = recipe.start == "imagenet" and not _has_pretrained(recipe.model)
+    start = next(x for x in starts if x != "imagenet") if offline else recipe.start
     first, second, third = st.columns(3)
     chosen = {
-        "epochs": first.number_input("Epochs", 1, 1000, recipe.epochs, key=f"epochs-{key}"),
+        "epochs": first.number_input("Epochs", 1, 1000, recipe.epochs, **_kept(f"epochs-{key}")),
         "learning_rate": first.number_input(
-            "Learning rate", 1e-6, 10.0, recipe.learning_rate, 1e-4, "%g", key=f"rate-{key}"
+            "Learning rate", 1e-6, 10.0, recipe.learning_rate, 1e-4, "%g", **_kept(f"rate-{key}")
         ),
         "batch_size": first.number_input(
-            "Batch size", 1, 1024, recipe.batch_size, key=f"batch-{key}"
+            "Batch size", 1, 1024, recipe.batch_size, **_kept(f"batch-{key}")
         ),
         "start": second.selectbox(
             "Starting weights",
             starts,
-            starts.index("shipped" if offline and "shipped" in starts else recipe.start),
+            starts.index(start),
             format_func=_STARTS.__getitem__,
-            key=f"start-{key}",
-            help="Pretrained weights are downloaded once. Offline, the shipped ones are chosen.",
+            help="Pretrained weights are downloaded once, and take up to 550 MB.",
+            **_kept(f"start-{key}-{offline}"),
         ),
         "augmentation": second.selectbox(
             "Augmentation",
             list(AUGMENTATIONS),
             list(AUGMENTATIONS).index(preset["augmentation"]),
-            key=f"augment-{key}",
+            **_kept(f"augment-{key}"),
         ),
-        "seed": second.number_input("Seed", 0, 2**31, recipe.seed, key=f"seed-{key}"),
+        "seed": second.number_input("Seed", 0, 2**31, recipe.seed, **_kept(f"seed-{key}")),
         "class_weight": third.number_input(
             "Lambda, the weight of each class loss",
             0.0,
@@ -136,7 +162,7 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
             recipe.class_weight,
             0.1,
             disabled=not family.network.has_embeddings,
-            key=f"lambda-{key}",
+            **_kept(f"lambda-{key}"),
         ),
         "edge_threshold": third.number_input(
             "Edge threshold",
@@ -144,10 +170,10 @@ def _advanced(recipe: Recipe, key: str) -> dict[str, Any]:
             255,
             preset["edge_threshold"],
             disabled=not family.network.has_edge_threshold,
-            key=f"edge-{key}",
+            **_kept(f"edge-{key}"),
         ),
         "view": "lungs"
-        if third.toggle("Lung view", preset["view"] == "lungs", key=f"view-{key}")
+        if third.toggle("Lung view", preset["view"] == "lungs", **_kept(f"view-{key}"))
         else "whole",
     }
     return {name: value for name, value in chosen.items() if value != preset[name]}
