@@ -36,7 +36,7 @@ class _Pen:
 def break_it(subject: Subject) -> None:
     st.write(
         "Hospitals write on their films, and their machines differ. None of that should change an "
-        "answer. **Find the smallest change that does.**"
+        "answer. **Find the smallest change that does, on a clear scan too.**"
     )
     pen, damage = remembered("learn-pen", None, _Pen), subject.damage
     square = damage.apply(subject.square)

@@ -79,7 +79,7 @@ def pixels_to_edges(subject: Subject) -> None:
     captions = ("Its sums: orange above 0, blue below", "The turned kernel's sums")
     sums = map(signed_picture, edges.responses(subject.square, choice.kernel))
     pictures = dict(zip(captions, sums, strict=False))
-    pictures["Canny's lines, to compare"] = cv2.Canny(subject.square, 100, 200)
+    pictures["Canny's lines, to compare"] = np.asarray(cv2.Canny(subject.square, 100, 200))
     for column, (caption, pixels) in zip(st.columns(4), pictures.items(), strict=False):
         with column:
             show_picture(pixels, caption)

@@ -8,9 +8,9 @@ import streamlit as st
 
 from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.export import tu_zip
-from covidviz.lessons.labs import leak_lab, shortcut_lab
+from covidviz.lessons.labs import ShortcutLab, leak_lab, shortcut_lab
 from covidviz.lessons.turns import in_turn
-from covidviz.plots.curves import bars
+from covidviz.plots.curves import Curves, bars
 from covidviz.plots.overlays import painted
 from covidviz.ui.cards import probability_bars
 from covidviz.ui.charts import show_picture
@@ -24,18 +24,22 @@ _VIEWS = {"whole": "Whole image", "lungs": "Lung view"}
 
 
 def why_99_can_be_false() -> None:
-    st.write(
-        "A test figure is only as good as the test. Both labs really train, and save no model. "
-        "They take turns, and a lab that someone has just run is not trained again."
+    labs = {"The label leak": _leak, "The hospital shortcut": _shortcut}
+    choice, data = st.columns([2, 3], gap="large", vertical_alignment="center")
+    title = choice.segmented_control(
+        "Each lab really trains, and saves no model",
+        list(labs),
+        default=next(iter(labs)),
+        required=True,
+        key="learn-lab",
+        persist_state="session",
     )
-    if (path := choose_dataset("lab-dataset", default=next(iter(PHANTOM_SETS)))) is None:
+    with data:
+        path = choose_dataset("lab-dataset", default=next(iter(PHANTOM_SETS)))
+    if path is None:
         return
     dataset = opened(path)
-    leak, shortcut = st.columns(2, gap="large")
-    with leak:
-        _leak(dataset)
-    with shortcut:
-        _shortcut(dataset)
+    labs[title](dataset)
     with st.expander("Download this dataset as graphs, in the paper's TU format"):
         leaky = st.checkbox("Include the node-label file, which is the leak")
         content = partial(tu_zip, dataset.readable, node_labels=leaky)
@@ -59,26 +63,25 @@ def _outcomes(dataset: Dataset, lab: Callable[..., Outcome]) -> dict[tuple[Any, 
     return remembered(f"learn-{lab.__name__}", dataset.samples, dict)
 
 
-@st.fragment
 def _leak(dataset: Dataset) -> None:
-    st.subheader("The label leak", anchor=False)
-    st.write(
-        "The GraphCovidNet paper gives every node its image's class, and the library that reads "
-        "its files adds node labels to the inputs. Here is the same network with and without them."
-    )
-    if lab := _run("Run the leak lab", dataset, leak_lab):
-        series = {"": (["With node labels", "Without"], [lab.with_labels, lab.without_labels])}
-        show_lesson_chart(bars(series, "test accuracy"), "leak")
+    left, right = st.columns([2, 3], gap="large")
+    with left:
         st.write(
-            f"Now give the leaky model one scan, truly **{plain(lab.true_label)}**, under each "
-            "label:"
+            "The GraphCovidNet paper gives every node its image's class, and the library that "
+            "reads its files adds node labels to the inputs. Here is the same network with and "
+            "without them."
         )
-        with st.container(horizontal=True):
-            st.image(lab.scan, width=110)
-            for told, probabilities in lab.answers.items():
-                with st.container(width=210, gap="xxsmall"):
-                    st.markdown(f"Told **{plain(told)}**")
-                    st.html(probability_bars(probabilities, shipped=False))
+        if not (lab := _run("Run the leak lab", dataset, leak_lab)):
+            return
+        series = {"": (["With node labels", "Without"], [lab.with_labels, lab.without_labels])}
+        _show_bars(series, "test accuracy", "leak")
+    scan, answers = right.columns(2, gap="medium")
+    with scan:
+        show_picture(lab.scan, plain(f"One test scan, truly {lab.true_label}"))
+    with answers:
+        for told, probabilities in lab.answers.items():
+            st.markdown(f"The leaky model, told **{plain(told)}**:")
+            st.html(probability_bars(probabilities, shipped=False))
         repeats = sum(max(p, key=p.__getitem__) == told for told, p in lab.answers.items())
         st.caption(
             f"It repeats what it is told {repeats} times out of {len(lab.answers)}. A new "
@@ -86,41 +89,51 @@ def _leak(dataset: Dataset) -> None:
         )
 
 
-@st.fragment
 def _shortcut(dataset: Dataset) -> None:
-    st.subheader("The hospital shortcut", anchor=False)
-    st.write(
-        "If one class comes from one hospital, its markers give the class away. This lab stamps "
-        "one class, trains a small AlexNet, and then moves the stamp to the other class. **How few "
-        "stamps are enough?**"
-    )
-    percent = st.slider(
-        "Stamped films of that class, in training",
-        0,
-        100,
-        100,
-        10,
-        format="%d%%",
-        key="learn-stamped",
-        persist_state="session",
-    )
-    if lab := _run("Run the shortcut lab", dataset, shortcut_lab, percent / 100):
-        first, second = lab.classes
-        places = [f"Stamp on {first}", f"Moved to {second}"]
-        series = {_VIEWS[view]: (places, list(pair)) for view, pair in lab.accuracy.items()}
-        show_lesson_chart(bars(series, "test accuracy"), "shortcut")
-        for column, (view, gaze) in zip(st.columns(2), lab.gazes.items(), strict=True):
-            with column:
-                picture = painted(lab.scan.repeat(2, 0).repeat(2, 1), heat=gaze.heat)
-                show_picture(picture, plain(f"{_VIEWS[view]}: says {gaze.called}"))
-        st.caption(
-            f"A stamped scan that is truly **{plain(second)}**. It glows where covering it up "
-            f"weakens the case for {plain(first)}. A model that learnt the stamp stares at it. The "
-            "lung view cuts the stamp off."
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.write(
+            "If one class comes from one hospital, its markers give it away. This lab stamps one "
+            "class, trains a small AlexNet, and then moves the stamp. **How few are enough?**"
         )
-    if len(runs := _outcomes(dataset, shortcut_lab)) > 1:
-        ordered = sorted(runs.items(), key=lambda run: run[0])
-        shares = [f"{share:.0%} stamped" for (share,), _ in ordered]
-        moved = [run.accuracy["whole"][1] for _, run in ordered]
-        title = "whole image: accuracy once the stamp has moved"
-        show_lesson_chart(bars({"": (shares, moved)}, title), "shares")
+        percent = st.slider(
+            "Stamped films of that class, in training",
+            0,
+            100,
+            100,
+            10,
+            format="%d%%",
+            key="learn-stamped",
+            persist_state="session",
+        )
+        if lab := _run("Run the shortcut lab", dataset, shortcut_lab, percent / 100):
+            places = [f"Stamp on {lab.classes[0]}", f"Moved to {lab.classes[1]}"]
+            series = {_VIEWS[view]: (places, list(pair)) for view, pair in lab.accuracy.items()}
+            _show_bars(series, "test accuracy", "shortcut")
+    with right:
+        if lab:
+            _gazes(lab)
+        if len(runs := _outcomes(dataset, shortcut_lab)) > 1:
+            shares = [f"{share:.0%} stamped" for (share,) in sorted(runs)]
+            moved = [runs[settings].accuracy["whole"][1] for settings in sorted(runs)]
+            _show_bars(
+                {"": (shares, moved)}, "whole image: accuracy with the stamp moved", "shares"
+            )
+
+
+def _gazes(lab: ShortcutLab) -> None:
+    for column, (view, gaze) in zip(st.columns(2), lab.gazes.items(), strict=True):
+        with column:
+            picture = painted(lab.scan.repeat(2, 0).repeat(2, 1), heat=gaze.heat)
+            show_picture(picture, plain(f"{_VIEWS[view]}: says {gaze.called}"))
+    stamped, other = map(plain, lab.classes)
+    st.caption(
+        f"A stamped scan that is truly **{other}**. It glows where covering it up weakens the "
+        f"case for {stamped}. The lung view cuts the stamp off."
+    )
+
+
+def _show_bars(series: Curves, title: str, key: str) -> None:
+    show_lesson_chart(
+        bars(series, title).update_traces(textfont_size=16, constraintext="none"), key
+    )

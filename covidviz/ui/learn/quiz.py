@@ -154,10 +154,9 @@ def _reveal(game: Quiz, scan: Scan, call: bool) -> None:
         for model, words in said.items():
             game.call(game.number, model, words.label == _CALLS[True])
 
-    is_right = call == question.has_opacity
-    (st.success if is_right else st.warning)(
+    (st.success if call == question.has_opacity else st.warning)(
         plain(
-            f"{'Right' if is_right else 'Not by its label'}: it is labelled "
+            f"You said {_CALLS[call]}. The scan is labelled "
             f"“{label_title(question.label)}”, which counts as {_CALLS[question.has_opacity]}."
         )
     )
@@ -167,8 +166,9 @@ def _reveal(game: Quiz, scan: Scan, call: bool) -> None:
         st.columns(len(said), gap="xsmall"), verdicts.heat.items(), strict=True
     ):
         with column:
-            caption = f"{model_title(model)}: {said[model].label}, {score_text(said[model].score)}"
-            show_picture(painted(inspection.picture(scan), heat=heat), plain(caption))
+            answer = plain(f"{said[model].label}, {score_text(said[model].score)}")
+            caption = f"**{model_title(model)}**  \n{answer}"
+            show_picture(painted(inspection.picture(scan), heat=heat), caption)
     leader, heat = next(iter(verdicts.heat.items()))
     reason = "found little evidence of an opacity, so its map stays cool"
     if said[leader].label == _CALLS[True] and heat.any():
