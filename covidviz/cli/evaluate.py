@@ -125,9 +125,8 @@ def _report(comparison: "Comparison", options: argparse.Namespace) -> None:
         if name in thresholds:
             record["threshold"] = vars(thresholds[name])
         if options.write_card:
-            write_figures(
-                *outcomes.measure.trained(), record["figures"], record["lungs_blacked_out"]
-            )
+            (checkpoint,) = outcomes.measure.trained()
+            write_figures(checkpoint, record["figures"], record["lungs_blacked_out"])
         say(json.dumps(record, default=lambda x: x.model_dump()) if options.json else _text(record))
     if options.scans_csv:
         write_atomically(

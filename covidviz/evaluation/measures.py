@@ -138,7 +138,7 @@ class LungMeasure(StoredMeasure):
         if self.name != LUNG_FINDER:
             found = find_lungs(self.checkpoint.network(Segmenter), inspection.square)
         drawn = sample.mask(sample.lung_mask)
-        return Note([*_overlap(found, drawn), drawn.any()])
+        return Note([*_overlap(found, drawn), bool(drawn.any())])
 
     def figures(
         self, scans: Resamples, samples: Sequence[Sample], notes: Array

@@ -27,6 +27,7 @@ _SUM_TOLERANCE = 0.02
 
 @dataclass(frozen=True)
 class Predictions(Scorer):
+    file: Path
     title: str
     columns: tuple[str, ...]
     by_path: Mapping[Path, tuple[float, ...]]
@@ -74,7 +75,7 @@ def read_predictions(table: Table, dataset: Dataset) -> list[Predictions]:
         if not by_path:
             raise CovidvizError(f"{name} has no probabilities yet. Fill in its columns.")
         title = f"{table.path.stem}: {model}" if len(models) > 1 else table.path.stem
-        found.append(Predictions(title, _outputs([*columns], name), by_path))
+        found.append(Predictions(table.path, title, _outputs([*columns], name), by_path))
     return found
 
 

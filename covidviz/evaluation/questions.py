@@ -20,6 +20,14 @@ _AS_OPACITY = {
 _AS_COVID = {"covid": "covid", **dict.fromkeys(("normal", "pneumonia", "non-covid"), "non-covid")}
 
 
+def in_opacity_terms(classes: Sequence[str]) -> dict[str, str]:
+    """The names that two classes have for "opacity" and "clear". Empty for any other classes."""
+    names = {meaning_of(name): name for name in classes}
+    if len(classes) != 2 or {*names} != {"opacity", "normal"}:
+        return {}
+    return {"opacity": names["opacity"], "clear": names["normal"]}
+
+
 @dataclass(frozen=True)
 class Question:
     classes: tuple[str, ...] | None = None  # by default, each model is scored on its own
@@ -29,8 +37,8 @@ class Question:
         """The one of `classes` that a name means, or None if that is unclear."""
         if name in classes:
             return name
-        if {*classes} == {*OPACITY}:
-            return _AS_OPACITY.get(meaning_of(name) or "")
+        if own_words := in_opacity_terms(classes):
+            return own_words.get(_AS_OPACITY.get(meaning_of(name) or "", ""))
         if self.classes == COVID:
             return _AS_COVID.get(meaning_of(name) or "")
         return match_labels([name], classes)[name]
@@ -40,7 +48,7 @@ class Question:
         by_source = {(sample.source, sample.label) for sample in samples}
         meanings = {name: meaning_of(name) for _, name in sorted(by_source)}
         matched = {name: self.counts_as(self.given.get(name, name), classes) for name in meanings}
-        if {*classes} == {*OPACITY}:
+        if in_opacity_terms(classes):
             # Beside normal scans, "non-covid" is some other disease.
             with_normal = {source for source, name in by_source if meanings[name] == "normal"}
             for source, name in by_source:

@@ -10,7 +10,7 @@ from covidviz.datasets.labels import clear_class
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.errors import CovidvizError
-from covidviz.evaluation.questions import COVID, OPACITY, SET_ASIDE, Question
+from covidviz.evaluation.questions import COVID, OPACITY, SET_ASIDE, Question, in_opacity_terms
 from covidviz.metrics.classification import at_threshold, class_figures, overall_figures
 from covidviz.metrics.figures import Array, Estimate, Resamples
 from covidviz.models.checkpoints import Checkpoint
@@ -126,8 +126,8 @@ class Scorer(Measure):
     @property
     def can_answer(self) -> bool:
         """Whether it tells the classes apart, or may once its outputs have been explained."""
-        if {*self.outputs} == {*OPACITY}:
-            return {*self.classes} == {*OPACITY}
+        if in_opacity_terms(self.outputs):
+            return bool(in_opacity_terms(self.classes))
         merged = {*self.merging().values()}
         return None in merged or len(merged) > 1
 
@@ -175,7 +175,8 @@ class Scorer(Measure):
     def figures(
         self, scans: Resamples, samples: Sequence[Sample], notes: Array
     ) -> dict[str, Estimate]:
-        scored, labels, figures = self.scored(samples, notes), self.figure_labels, {}
+        scored, labels = self.scored(samples, notes), self.figure_labels
+        figures: dict[str, Estimate] = {}
         if labels:
             figures |= overall_figures(scans, scored.truth, scored.probabilities, labels)
         if opacity := self.opacity(scored, notes):
@@ -208,4 +209,4 @@ def question_classes(topic: str, scorers: Sequence[Scorer]) -> tuple[str, ...]:
     if topic != "classes":
         return {"opacity": OPACITY, "covid": COVID}[topic]
     fewest = min((scorer.outputs for scorer in scorers), key=len, default=OPACITY)
-    return next((known for known in (OPACITY, COVID) if {*known} == {*fewest}), fewest)
+    return OPACITY if in_opacity_terms(fewest) else COVID if {*fewest} == {*COVID} else fewest

@@ -1,6 +1,7 @@
 """A threshold for a wanted sensitivity: chosen on `val`, and measured on other scans."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from covidviz.errors import CovidvizError
 from covidviz.evaluation.evaluate import Outcomes, seen_by
 from covidviz.evaluation.scoring import Scorer
 from covidviz.metrics.classification import at_threshold, predictive_values, threshold_for
-from covidviz.metrics.figures import Array, Estimate, Resamples
+from covidviz.metrics.figures import Array
 from covidviz.metrics.intervals import with_intervals
 from covidviz.models.cards import Measured
 
@@ -46,21 +47,22 @@ def choose_threshold(
         validation = validation.where(
             ~seen_by(rankers, validation.samples, validation.fingerprints)
         )
-    positive, scores = (
-        positives_and_scores(validation, of) if validation.samples else [np.empty(0)] * 2
-    )
-    if not positive.any():
+    scores = np.empty(0)
+    if validation.samples:
+        positive, scores = positives_and_scores(validation, of)
+        scores = scores[positive]
+    if not len(scores):
         raise CovidvizError(
             f"No threshold can be chosen for {measure.name}: val has no positive scan that it "
             "has answered and was not trained on."
         )
-    value = threshold_for(sensitivity, scores[positive])
+    value = threshold_for(sensitivity, scores)
     others = counted.where(np.array([s.path not in chosen_on for s in counted.samples], bool))
     figures = {
         split: measured_at(part, value, of=of, prevalence=prevalence)
         for split, part in others.by_split().items()
     }
-    return Threshold(value, int(positive.sum()), figures)
+    return Threshold(value, len(scores), figures)
 
 
 def measured_at(
@@ -68,10 +70,15 @@ def measured_at(
 ) -> Measured:
     """Sensitivity and specificity, and the predictive values at a `prevalence`."""
     positive, scores = positives_and_scores(outcomes, of)
-
-    def estimate(scans: Resamples) -> dict[str, Estimate]:
-        rates = at_threshold(scans, positive, scores, threshold)
-        return rates | (predictive_values(**rates, prevalence=prevalence) if prevalence else {})
-
-    figures = with_intervals(estimate, outcomes.column("patient"))
+    rates = partial(at_threshold, positive=positive, scores=scores, threshold=threshold)
+    figures = with_intervals(rates, outcomes.column("patient"))
+    if prevalence and len(figures) == 2:
+        # Both rise with both rates, so the rates' own intervals bound them. Resampling would be
+        # far too sure where there was no false alarm.
+        sensitivity, specificity = figures["sensitivity"], figures["specificity"]
+        ends = {
+            x: predictive_values(sensitivity[x], specificity[x], prevalence) for x in sensitivity
+        }
+        for name in ends["value"]:
+            figures[name] = {end: found[name] for end, found in ends.items()}
     return Measured.model_validate({"scans": len(scores), "figures": figures})

@@ -80,14 +80,13 @@ def at_threshold(
 
 
 def predictive_values(
-    sensitivity: Estimate, specificity: Estimate, prevalence: float
-) -> dict[str, Estimate]:
-    found, cleared = sensitivity.values * prevalence, specificity.values * (1 - prevalence)
-    false_alarms, missed = (1 - specificity.values) * (1 - prevalence), prevalence - found
-    return {
-        "positive_predictive_value": Estimate(ratio(found, found + false_alarms)),
-        "negative_predictive_value": Estimate(ratio(cleared, cleared + missed)),
-    }
+    sensitivity: float, specificity: float, prevalence: float
+) -> dict[str, float]:
+    """Each is left out where no scan gets that call."""
+    found, cleared = sensitivity * prevalence, specificity * (1 - prevalence)
+    false_alarms, missed = (1 - specificity) * (1 - prevalence), prevalence - found
+    calls = {"positive": (found, false_alarms), "negative": (cleared, missed)}
+    return {f"{x}_predictive_value": a / (a + b) for x, (a, b) in calls.items() if a + b > 0}
 
 
 def threshold_for(sensitivity: float, positive_scores: Array) -> float:

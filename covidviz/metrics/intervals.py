@@ -35,7 +35,7 @@ def bootstrap(estimator: Estimator, patients: Array) -> dict[str, Estimate]:
     return {
         name: Estimate(
             np.hstack([part[name].values for part in found]),
-            None if first.cases is None else np.hstack([part[name].cases for part in found]),  # type: ignore[arg-type]
+            None if first.cases is None else np.hstack([part[name].cases for part in found]),  # type: ignore[misc]
         )
         for name, first in found[0].items()
     }

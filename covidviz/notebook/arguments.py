@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from covidviz.errors import CovidvizError
 from covidviz.models.checkpoints import Checkpoint
@@ -12,18 +12,17 @@ from covidviz.scans.scan import MODALITY_NAMES
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
 Models = str | Checkpoint | Iterable[str | Checkpoint]
-Item = TypeVar("Item")
 
 
-def as_list(given: Item | Iterable[Item] | None) -> list[Item]:
+def as_list(given: Any) -> list[Any]:
     """One thing, several or none. A string is one thing."""
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [*given]
-    return [] if given is None else [given]  # type: ignore[list-item]
+    return [] if given is None else [given]
 
 
 def as_paths(given: Paths | None) -> list[Path]:
-    return [Path(path).expanduser() for path in as_list(given)]  # type: ignore[arg-type]
+    return [Path(path).expanduser() for path in as_list(given)]
 
 
 def as_names(given: Models | None) -> list[str]:

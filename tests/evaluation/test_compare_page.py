@@ -54,20 +54,20 @@ def test_the_page_shows_the_figures_of_the_command(films, monkeypatch, evaluate,
             assert len(rows) == count
             for row, record in zip([*rows, rows[-2]], [*records, plain], strict=True):
                 measured = record["figures"][split]["all"]
-                assert row["Scans"].split()[0] == str(measured["scans"])
+                assert row["Scans"] == str(measured["scans"])
                 shown = {name: row[title] for name, title in TITLES.items() if row.get(title)}
                 assert len(shown) >= 5
                 for name, cell in shown.items():
                     figure = measured["figures"][name].values()
                     assert re.findall(r"[\d.]+", cell) == [f"{x:.2f}" for x in figure]
-    assert "1 seen, left out" in switch(app, "Results on", "test").table[0].value["Scans"][1]
+    assert switch(app, "Results on", "test").table[0].value["Seen in training"][1] == "1, left out"
     assert "On the 5 scans that are new to both" in text(tab(app, "Is one better?"))
     assert len(tab(app, "By class").table[1].value) == 6
     assert {*tab(app, "By source").table[1].value["Source"]} == {"north", "south"}
 
 
 def test_every_scan_of_a_cell_can_be_reached_and_opened(films, monkeypatch):
-    monkeypatch.setattr(browser, "_PAGE_SIZE", 2)
+    monkeypatch.setattr(browser, "_PAGE_SIZE", 1)
     app = comparing(films, monkeypatch, "graphcovidnet")
     cells = {x.key: int(x.label) for x in app.button if x.key and x.key.startswith("cell-")}
     fullest = max(cells, key=cells.get)
@@ -75,9 +75,13 @@ def test_every_scan_of_a_cell_can_be_reached_and_opened(films, monkeypatch):
     assert f"**{cells[fullest]} scans** labelled" in text(
         checked(app.button(fullest).click().run())
     )
-    press(app, "Open")
-    assert app.code[-1].value.startswith(str(films)) and "True label" in text(app)
-    assert "P(opacity)" in app.table[-1].value and "Scans" in app.table[0].value
+    opened, key = set(), app.get("pagination")[0].proto.id.split("-", 2)[2]
+    for page in range(1, cells[fullest] + 1):
+        app.session_state[key] = page
+        opened.add(press(checked(app.run()), "Open").code[-1].value)
+    assert len(opened) == cells[fullest] > 1 and all(x.startswith(str(films)) for x in opened)
+    assert "True label" in text(app)
+    assert "Opacity score" in app.table[-1].value and "Scans" in app.table[0].value
     checked(widget(app.multiselect, "Sources").set_value(["north"]).run())
     assert sum(int(app.button(key).label) for key in cells) == 3
 
@@ -95,6 +99,8 @@ def test_an_outside_model_joins_and_gets_a_threshold(films, monkeypatch):
     widget(tab(app, "Curves and threshold").button, "Choose it on 4 val scans").click()
     chosen = tab(app, "Curves and threshold").table[1].value
     assert chosen["Threshold"][1] == "0.8" and chosen["Specificity"][1].startswith("**1.00**")
+    # Three clear scans without a false alarm promise little at a prevalence of 10%.
+    assert chosen["Positive predictive value"][1] == "**1.00** :gray[(0.04–1.00)]"
 
 
 def test_the_leaderboard_leads_with_other_hospitals_and_shows_no_leaky_figure():

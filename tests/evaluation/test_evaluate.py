@@ -4,9 +4,11 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from PIL import Image
 
+import covidviz
 from covidviz.cli import main
 from covidviz.datasets.phantom_set import phantom_set
 from covidviz.datasets.samples import Sample
@@ -147,6 +149,15 @@ def test_a_threshold_is_chosen_on_val_and_measured_on_test(evaluate, films):
     assert (threshold["value"], threshold["positives"]) == (pytest.approx(0.4), 2)
     specificity = threshold["figures"]["test"]["figures"]["specificity"]
     assert specificity["low"] < specificity["value"] == 0.3333 < specificity["high"]
+
+
+def test_python_gives_the_figures_of_the_command(evaluate, films):
+    path = outside(films, "path,Lung Opacity,No Finding", "{0}.png,{1},{2}")
+    record = evaluate(films, "--predictions", path, "--sensitivity=0.9")["resnet"]
+    table = covidviz.evaluate(str(films), predictions=pd.read_csv(path), sensitivity=0.9)
+    row = table.iloc[0]
+    assert {name: row[name] for name in values(record)} == values(record)
+    assert [*table["split"]] == ["test", "external"] and row["specificity_at_threshold"] == 0.3333
 
 
 def test_ct_classes_of_either_name_are_one_and_each_model_runs_once(

@@ -94,8 +94,8 @@ def test_the_paired_test_counts_patients_not_scans():
 def test_predictive_values_follow_the_prevalence():
     positive, scores = np.repeat([True, False], 10), np.array([1] * 9 + [0] * 10 + [1])
     rates = at_threshold(Resamples.once(20), positive, scores, 0.5)
-    values = predictive_values(**rates, prevalence=0.1)
-    assert [x.value for x in values.values()] == pytest.approx([0.5, 81 / 82])
+    values = predictive_values(rates["sensitivity"].value, rates["specificity"].value, 0.1)
+    assert [*values.values()] == pytest.approx([0.5, 81 / 82])
 
 
 @pytest.mark.parametrize(("wanted", "threshold"), [(0.7, 3), (0.71, 2), (1, 0), (0.01, 9)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -10,7 +11,7 @@ from covidviz.datasets.samples import Sample
 from covidviz.errors import CovidvizError
 from covidviz.evaluation.comparison import Comparison
 from covidviz.evaluation.evaluate import Outcomes
-from covidviz.exports.wording import percent
+from covidviz.exports.wording import score_text
 from covidviz.metrics.classification import confusion
 from covidviz.metrics.figures import Array
 from covidviz.plots.style import ORANGE, TEAL
@@ -28,7 +29,7 @@ _MISTAKES, _DISAGREEMENTS = "All mistakes", "Disagreements"
 def show_browser(comparison: Comparison, split: str) -> None:
     counted = comparison.in_split(split)
     # What is on show: one of the two lists, or a cell as its true class and its call.
-    state = remembered("browsed", comparison.classes, lambda: {"shown": _MISTAKES})
+    state: dict[str, Any] = remembered("browsed", comparison.classes, lambda: {"shown": _MISTAKES})
     left, right = st.columns([4, 8], gap="medium")
     with left:
         outcomes = counted[name := choose_model("Model", [*counted], "browsed")]
@@ -53,13 +54,10 @@ def show_browser(comparison: Comparison, split: str) -> None:
         rank, inside = sureness, (scored.truth == shown[0]) & (scored.called == shown[1])
         heading = f"labelled {titles[shown[0]]} and called {titles[shown[1]]}, the surest first"
     scans = [
-        (
-            outcomes.samples[i],
-            f"{titles[scored.truth[i]]}, called {titles[scored.called[i]]} {percent(sureness[i])}",
-        )
-        for i in np.argsort(-rank, kind="stable")
-        if inside[i]
+        (sample, f"{sample.label}, called {titles[call]} ({score_text(score)})")
+        for sample, call, score in zip(outcomes.samples, scored.called, sureness, strict=True)
     ]
+    scans = [scans[number] for number in np.argsort(-rank, kind="stable") if inside[number]]
     with right:
         _gallery(comparison, scans, heading, (name, split, shown, *chosen))
 

@@ -13,6 +13,7 @@ from covidviz.datasets.dataset import Dataset
 from covidviz.datasets.samples import SPLITS
 from covidviz.diagnosis.inspection import detect_modality
 from covidviz.evaluation.comparison import Comparison, compare, with_question
+from covidviz.evaluation.predictions import Predictions
 from covidviz.evaluation.questions import SET_ASIDE
 from covidviz.evaluation.scoring import Measure, Scorer
 from covidviz.evaluation.selection import HELD_OUT, Selection, select_scans
@@ -51,7 +52,7 @@ def chosen_comparison() -> tuple[Comparison, str] | None:
         modality = remembered("modality", dataset, lambda: detect_modality(dataset.readable))
     with right:
         splits = _choose_splits(dataset, path)
-    models, model_flags = choose_models(dataset, path, modality)
+    models = choose_models(dataset, path, modality)
     if not models:
         return None
 
@@ -83,10 +84,16 @@ def chosen_comparison() -> tuple[Comparison, str] | None:
     asked = with_question(able, topic, matching.given)
     if (found := _run(asked, dataset, selection, modality)) is None:
         return None
-    flags = {"split": splits, "leave_out": matching.left_out, "map": matching.given}
+    flags = {
+        "model": [model.name for model in asked if not isinstance(model, Predictions)],
+        "predictions": [*dict.fromkeys(x.file for x in asked if isinstance(x, Predictions))],
+        "question": topic,
+        "split": splits,
+        "leave_out": matching.left_out,
+        "map": matching.given,
+    }
     words = ["covidviz", "evaluate", for_visitor(str(path)), *column_flags(chosen_columns(path))]
-    words += [word for model in asked for word in model_flags[model.name]]
-    words += [*as_flags({"question": topic, **flags}), *["--include-seen"] * include_seen]
+    words += as_flags(flags) + ["--include-seen"] * include_seen
     found = replace(found, hidden_folder=None if may_manage() else path.parent)
     inputs = found.outcomes, asked, include_seen
     comparison = remembered("asked", inputs, lambda: found.asked(asked, include_seen=include_seen))

@@ -72,11 +72,9 @@ def _summary(comparison: Comparison, split: str) -> None:
         )
         outcomes = comparison.outcomes[name]
         seen = int(outcomes.seen[outcomes.column("split") == split].sum())
-        if seen:
-            fate = "of them seen in training" if comparison.include_seen else "seen, left out"
-            colour = "orange" if comparison.include_seen else "gray"
-            cells["Scans"] += f" :{colour}[:small[{seen:,} {fate}]]"
-        rows.append({"Model": model_cell(name), **cells})
+        fate = f":orange[{seen:,}, counted]" if comparison.include_seen else f"{seen:,}, left out"
+        scans = {"Scans": cells.pop("Scans"), "Seen in training": fate if seen else ""}
+        rows.append({"Model": model_cell(name), **scans, **cells})
     show_table(rows)
 
     notes = [comparison.selection.note, "Beside each figure is its 95% interval over patients."]
@@ -88,7 +86,7 @@ def _summary(comparison: Comparison, split: str) -> None:
     if not all(outcomes.measure.trained() for outcomes in comparison.outcomes.values()):
         notes.append("What an outside model was trained on is unknown.")
     if refused := len(comparison.refused):
-        notes.append(f"Diagnose would refuse {refused:,}, which are scored all the same.")
+        notes.append(f"The figures take in {refused:,} that Diagnose would refuse.")
     if unreadable := len(comparison.dataset.unreadable):
         notes.append(f"{unreadable:,} more files can't be read.")
     quiet(" ".join(notes))

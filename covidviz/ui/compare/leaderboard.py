@@ -1,5 +1,7 @@
 """The shipped models' stored results, beside what the papers claim."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from covidviz.diagnosis.answers import ask
@@ -11,6 +13,7 @@ from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.scan import Modality
 from covidviz.ui.compare.tables import TITLES, figure_cell, model_cell, show_table
 
+_TITLES: dict[Modality, str] = {"cxr": "Chest X-ray", "ct": "Chest CT"}
 _CLAIMS: dict[Modality, dict[str, str]] = {
     "cxr": {"graphcovidnet": "99 to 100%", "siamese-vgg16": "98.79%", "siamese-alexnet": "96.64%"},
     "ct": {"graphcovidnet": "99 to 100%"},  # the Siamese paper has no CT
@@ -49,7 +52,7 @@ def _cells(card: Card, split: str, where: str, names: tuple[str, ...]) -> dict[s
     }
 
 
-def _board(modality: Modality) -> None:
+def _board(modality: Modality, timings: Mapping[str, float]) -> None:
     def rank(name: str) -> list[float]:
         card = find_checkpoint(name, modality).card
         found = (trusted_headline(card, split) for split in ("external", "test"))
@@ -58,7 +61,7 @@ def _board(modality: Modality) -> None:
     rows = []
     for name in sorted((READING, *shipped_classifiers(modality)), key=rank):
         checkpoint = find_checkpoint(name, modality)
-        card, milliseconds = checkpoint.card, _milliseconds(modality).get(name)
+        card, milliseconds = checkpoint.card, timings.get(name)
         megabytes = (checkpoint.folder / WEIGHTS).stat().st_size / 1e6
         rows.append(
             {
@@ -68,7 +71,7 @@ def _board(modality: Modality) -> None:
                 ),
                 **_cells(card, "test", "Own hospitals", ("auc", "balanced_accuracy")),
                 "Paper's accuracy": _CLAIMS[modality].get(name, ""),
-                "MB": "" if milliseconds is None else f"{megabytes:.1f}",
+                "MB": "" if name == READING else f"{megabytes:.1f}",
                 "ms a scan": "" if milliseconds is None else f"{milliseconds:.0f}",
             }
         )
@@ -77,14 +80,16 @@ def _board(modality: Modality) -> None:
 
 def show_leaderboard() -> None:
     st.caption(
-        "Ranked on hospitals that no model was trained on. Own hospitals: held-out patients of "
-        "those that it was. AUC, sensitivity and specificity are of opacity against clear, and "
-        "balanced accuracy is over a model's own classes. Beside each is its 95% interval."
+        "Ranked on hospitals that no model was trained on. Own hospitals are those that trained "
+        "it, measured on other patients. AUC, sensitivity and specificity are of opacity against "
+        "clear, and balanced accuracy is over a model's own classes. In brackets: 95% intervals."
     )
-    st.subheader("Chest X-ray", anchor=False)
-    _board("cxr")
-    st.subheader("Chest CT", anchor=False)
-    _board("ct")
+    places = {}
+    for modality, title in _TITLES.items():
+        st.subheader(title, anchor=False)
+        places[modality] = st.empty()
+        with places[modality]:
+            _board(modality, {})
     st.subheader("Why the papers' figures are higher", anchor=False)
     graph, siamese = st.columns(2, gap="large")
     graph.markdown(
@@ -97,3 +102,7 @@ def show_leaderboard() -> None:
         "films come from elsewhere, so the source can give the class away. Our models see only "
         "the lungs, and are tested on several sources, some with noisy labels."
     )
+    for modality, place in places.items():  # last, as timing loads every model
+        timings = _milliseconds(modality)
+        with place:
+            _board(modality, timings)

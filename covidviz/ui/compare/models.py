@@ -11,7 +11,6 @@ from covidviz.evaluation.predictions import read_predictions, template
 from covidviz.evaluation.questions import OPACITY
 from covidviz.evaluation.scoring import Measure
 from covidviz.exports.wording import model_title
-from covidviz.jobs.requests import as_flags
 from covidviz.models.checkpoints import find_checkpoint, trained_checkpoints
 from covidviz.models.families import READING, shipped_classifiers
 from covidviz.scans.scan import Modality
@@ -23,10 +22,7 @@ from covidviz.ui.uploads import drop_zone, self_closing_popover
 _FILE = "File: "  # no model's name has a colon
 
 
-def choose_models(
-    dataset: Dataset, path: Path, modality: Modality
-) -> tuple[list[Measure], dict[str, list[str]]]:
-    """The models, and by name the words that choose each on the command line."""
+def choose_models(dataset: Dataset, path: Path, modality: Modality) -> list[Measure]:
     tables: dict[str, Table] = remembered_each("predictions", path, dict)
     shipped, key = [READING, *shipped_classifiers(modality)], f"compare-models-{path}"
     offered = [*shipped, *(x.name for x in trained_checkpoints(modality)), *tables]
@@ -48,15 +44,11 @@ def choose_models(
     names = [name for name in chosen if name not in tables]
     files = [tables[name] for name in chosen if name in tables]
     if not chosen:
-        return [], {}
+        return []
     versions = [find_checkpoint(name, modality).stamp for name in names]
-    models = remembered(
+    return remembered(
         "models", (dataset, versions, files), lambda: find_models(names, files, dataset, modality)
     )
-    flags = {x.name: as_flags({"model": x.name}) if x.trained() else [] for x in models}
-    if files:
-        flags[models[-1].name] = as_flags({"predictions": [file.path for file in files]})
-    return models, flags
 
 
 def _dropped_table(dataset: Dataset, path: Path, known: tuple[Table, ...]) -> Table | None:

@@ -9,7 +9,7 @@ from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.evaluation.comparison import Comparison
 from covidviz.evaluation.measures import ClassifierMeasure, ReadingMeasure
 from covidviz.exports.pictures import heat_picture
-from covidviz.exports.wording import HEAT_CAVEAT, model_title, percent
+from covidviz.exports.wording import HEAT_CAVEAT, model_title, score_text
 from covidviz.plots.overlays import painted
 from covidviz.scans.loader import load_scan
 from covidviz.scans.scan import LazyScan
@@ -69,10 +69,8 @@ def _answers(comparison: Comparison, sample: Sample) -> list[dict[str, str]]:
         rows.append(
             {
                 "Model": model_cell(name),
-                "Called": f"{call}, right"
-                if scored.right[number]
-                else f":orange[**{call}**, wrong]",
-                **{f"P({plain(label)})": plain(percent(share)) for label, share in shares},
+                "Called": call if scored.right[number] else f":orange[**{call}** (wrong)]",
+                **{f"{plain(class_title(x))} score": plain(score_text(p)) for x, p in shares},
                 "Note": ", ".join(remarks),
             }
         )

@@ -38,7 +38,7 @@ def model_cell(name: str) -> str:
 def figure_cell(figure: Figure | None) -> str:
     if figure is None:
         return ""
-    interval = "" if figure.low is None else f" :gray[:small[{figure.low:.2f}–{figure.high:.2f}]]"
+    interval = "" if figure.low is None else f" :gray[({figure.low:.2f}–{figure.high:.2f})]"
     return f"**{figure.value:.2f}**{interval}"
 
 

@@ -76,13 +76,14 @@ def _chosen_on_validation(
     if not count or split == "val":
         st.info("A threshold is chosen on val, and measured on another split.")
         return {}
-    agreed = remembered("validation-agreed", comparison.selection, set)
-    if not agreed and not st.button(f"Choose it on {count:,} val scans", type="primary"):
+    if st.session_state.get("compare-validating") != comparison.selection:
+        agreed = {"compare-validating": comparison.selection}
+        title = f"Choose it on {count:,} val scans"
+        st.button(title, type="primary", on_click=st.session_state.update, args=(agreed,))
         return {}
-    agreed.add(True)
     with showing_progress():
         validation = remembered("validation", comparison, comparison.validation)
-    points = {}
+    points, positives = {}, []
     for name, outcomes in comparison.in_split(split).items():
         try:
             found = choose_threshold(
@@ -97,6 +98,9 @@ def _chosen_on_validation(
             quiet(str(error))
         else:
             points[name] = found.value, found.figures.get(split)
-    if comparison.dataset.unsplit:
-        quiet(f"{count:,} scans were set apart as val to choose it on. It is measured on the rest.")
+            positives.append(found.positives)
+    if positives:
+        counts = " to ".join(f"{x:,}" for x in sorted({min(positives), max(positives)}))
+        rest = "the rest of the dataset" if comparison.dataset.unsplit else split
+        quiet(f"Chosen on {counts} positive scans of val, and measured on {rest}.")
     return points
