@@ -135,7 +135,7 @@ class LungMeasure(StoredMeasure):
 
     def note(self, sample: Sample, inspection: Inspection) -> Note:
         found = inspection.lungs  # which the shipped finder has found already
-        if self.name != LUNG_FINDER:
+        if self.name != LUNG_FINDER or inspection.refusal:  # it may not have been asked
             found = find_lungs(self.checkpoint.network(Segmenter), inspection.square)
         drawn = sample.mask(sample.lung_mask)
         return Note([*_overlap(found, drawn), bool(drawn.any())])
