@@ -25,8 +25,9 @@ if not may_manage():
     st.info("On this server, only those named in COVIDVIZ_TRAINERS may train or delete.")
     st.stop()
 
+started = starts()  # first, as it waits for a run that is just being made
 runs = [run for run in all_runs() if not run.job.experiment]
-if starts().unseen in runs:
+if started.unseen in runs:
     st.session_state["train-part"] = "Runs"
 st.session_state.setdefault(
     "train-part", "Runs" if any(run.is_active for run in runs) else "New run"

@@ -34,7 +34,7 @@ SETTING = (
     f"{_BATCH_SIZE} phantom slices at {_SIZE} px."
 )
 # Rounding tips a few ReLUs and poolings, and 16 bits hold three digits. Wrong kernels miss by more.
-_LOSS_TOLERANCE, _GRADIENT_TOLERANCE = 0.05, 0.1
+_LOSS_TOLERANCE, _GRADIENT_TOLERANCE = 0.01, 0.1
 _STEPS_ON_CPU, _STEPS_ON_GPU = 2, 20
 
 

@@ -1,8 +1,9 @@
 """Watching runs. Their state is on disk, so this survives a reload and a restart."""
 
 import shlex
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -32,31 +33,37 @@ _LISTED_WITHOUT_SCROLLING = 4
 class Starts:
     """The runs that this browser has started.
 
-    A second click can cut the script short at any use of the session's state, but not at these.
+    A second click starts the script anew while the first still runs, until that next uses the
+    session's state. So these are plain attributes, and the new script waits for the lock.
     """
 
     count: int = 0  # in a Start button's key, it leaves a double click's second half no button
     unseen: Run | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 def starts() -> Starts:
-    return st.session_state.setdefault("starts", Starts())
+    started = st.session_state.setdefault("starts", Starts())
+    with started.lock:
+        return started
 
 
 def start_run(job: Job) -> None:
     """Queue the job, and have `show_runs` open on it."""
     started = starts()
-    launch(run := Run.create(job))
-    started.count, started.unseen = started.count + 1, run
+    with started.lock:
+        launch(run := Run.create(job))
+        started.count, started.unseen = started.count + 1, run
 
 
 def show_runs(
     runs: Sequence[Run], *, live: Callable[[Run], None], ended: Callable[[Run], None]
 ) -> None:
     """A list, and one run: `live` is redrawn while it goes on, and `ended` shows its results."""
+    started = starts()
     states = {run: run.status.state for run in runs}
     active = [run for run, state in states.items() if state in ("queued", "running")]
-    if (started := starts()).unseen in states:
+    if started.unseen in states:
         _select(started.unseen)
         started.unseen = None
     shown = next((run for run in runs if run == st.session_state.get("run")), runs[0])
@@ -169,6 +176,7 @@ def _controls(run: Run, *, is_active: bool) -> None:
         return
     with showing_errors():
         if run.can_resume and st.button("Resume", type="primary", key=f"resume-{key}"):
-            launch(run)
+            with starts().lock:
+                launch(run)
             st.rerun()
     delete_button(key, _title(run), "A model that the run made is kept.", run.delete)

@@ -34,6 +34,7 @@ def test_from_a_zip_through_training_to_a_diagnosis(tmp_path, phantoms, film):
         page.reload()
         page.get_by_text("Runs", exact=True).click()
         page.get_by_text("Worst mistakes").wait_for()
+        page.locator(".js-plotly-plot .scatterlayer .trace").first.wait_for(state="attached")
         assert len([*home.glob("runs/*/job.json")]) == 1
 
         page.get_by_text("Your models", exact=True).click()
