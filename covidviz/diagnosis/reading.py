@@ -79,15 +79,15 @@ def read(network: Combiner, log_odds: list[float]) -> Reading:
     return Reading(_finding(network, score), score, disagreement)
 
 
-def read_volume(network: Combiner, share: float, *, sizeable_focus: bool) -> Reading:
+def read_volume(network: Combiner, share: float, at_least: Finding = "absent") -> Reading:
     """A study's reading, from the `share` of its lungs with opacity.
 
     Its score puts that share on the scale of the slices, so that one band serves both.
     """
-    if sizeable_focus:
-        share = max(share, STUDY_ABSENT_BELOW * 1.01)
+    floors = {"inconclusive": STUDY_ABSENT_BELOW, "present": STUDY_PRESENT_FROM}
+    share = max(share, floors.get(at_least, 0) * 1.01, _LEAST_SHARE)
     low, high = logit(network.band.tolist())
-    place = np.log(max(share, _LEAST_SHARE) / STUDY_ABSENT_BELOW)
+    place = np.log(share / STUDY_ABSENT_BELOW)
     score = float(
         expit(low + (high - low) * place / np.log(STUDY_PRESENT_FROM / STUDY_ABSENT_BELOW))
     )

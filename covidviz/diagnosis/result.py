@@ -16,6 +16,7 @@ from covidviz.models.families import shipped_classifiers
 from covidviz.scans.scan import Grey, Mask, Modality
 
 Status = Literal["ok", "refused", "error"]
+_SPECK_PIXELS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +44,16 @@ class Diagnosis:
 
     @property
     def opening_slice(self) -> int:
-        """The slice with the largest opacity, or else with the most lung."""
+        """The slice with the largest opacity, or with the most lung if there are only specks."""
         if self.reading is None:
             return len(self.slices) // 2
-        masks = [(one.opacity, one.zones) for one in self.slices]
-        sizes = [[0 if x is None else np.count_nonzero(x) for x in pair] for pair in masks]
-        return sizes.index(max(sizes))
+        opacity, lung = np.array(
+            [
+                [0 if x is None else np.count_nonzero(x) for x in (one.opacity, one.zones)]
+                for one in self.slices
+            ]
+        ).T
+        return int((opacity if opacity.max() > _SPECK_PIXELS else lung).argmax())
 
 
 def diagnose_inspected(

@@ -9,7 +9,7 @@ import numpy as np
 from covidviz.diagnosis import volumes
 from covidviz.diagnosis.answers import Answer
 from covidviz.diagnosis.inspection import inspect, inspect_slice, is_negative
-from covidviz.diagnosis.reading import combiner, read_volume
+from covidviz.diagnosis.reading import Finding, combiner, read_volume
 from covidviz.diagnosis.refusals import NO_LUNGS
 from covidviz.diagnosis.result import Diagnosis, diagnose_inspected
 from covidviz.diagnosis.volumes import ZONES, Amount, Volumes
@@ -20,6 +20,7 @@ from covidviz.scans.scan import LazyScan, Modality, Scan, Series
 
 _CHECKED_SLICES = 7
 _FOCUS_ML, _FOCUS_SHARE = 10, 0.0025  # a ball of 27 mm; about as much, of unmeasured lungs
+_FOCUS_SLICES = 3
 _SPEAKING_SHARE = 0.25  # of the lungs, from which a classifier's answer for the study comes
 _FILMS = "This holds several X-rays in one file or series. Bring each film as its own file."
 
@@ -153,18 +154,33 @@ def _summarise(study: Diagnosis, slices: Sequence[Diagnosis], *, in_millilitres:
     amounts = [Amount(*zone) for zone in np.transpose(sums).tolist()]
     measured = Volumes(in_millilitres, dict(zip(ZONES, amounts, strict=True)))
 
-    marked = [one for one in scored if one.opacity is not None]
-    sizes = np.array([one.pixel_volume for one in marked])
-    focus = volumes.piece_sizes(np.array([one.opacity for one in marked]), sizes)[1].max()
-    sizeable = focus >= (_FOCUS_ML if in_millilitres else _FOCUS_SHARE * measured.total.lung)
+    least_focus = _FOCUS_ML if in_millilitres else _FOCUS_SHARE * measured.total.lung
     return replace(
         study,
-        reading=read_volume(combiner("ct"), measured.total.share, sizeable_focus=sizeable),
+        reading=read_volume(
+            combiner("ct"), measured.total.share, _focus_finding(scored, least_focus)
+        ),
         answers={model: study_answer(model, slices) for model in scored[0].answers},
         opacity_share=measured.total.share,
         volumes=measured,
         slices=tuple(slices),
     )
+
+
+def _focus_finding(scored: Sequence[Diagnosis], least: float) -> Finding:
+    """The least that a study reads for its foci, however small their share of the lungs is.
+
+    Any focus of the `least` size is inconclusive. One that runs through several slices which
+    each read present is present; a single slice may only have cut the diaphragm.
+    """
+    masks = np.array([one.opacity for one in scored])
+    volume = np.array([one.pixel_volume for one in scored])
+    present = np.array([bool(one.reading and one.reading.finding == "present") for one in scored])
+    pieces, sizes = volumes.piece_sizes(masks & present[:, None, None], volume)
+    for piece in np.flatnonzero(sizes >= least):
+        if (pieces == piece).any((1, 2)).sum() >= _FOCUS_SLICES:
+            return "present"
+    return "inconclusive" if volumes.piece_sizes(masks, volume)[1].max() >= least else "absent"
 
 
 def _zone_amounts(one: Diagnosis) -> np.ndarray:

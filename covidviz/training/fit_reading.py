@@ -1,4 +1,4 @@
-"""Calibrating the combined reading and choosing its inconclusive band, on `val`."""
+"""Scaling the combined reading and choosing its inconclusive band, on `val`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from covidviz.datasets.labels import clear_class
 from covidviz.datasets.samples import Sample
 from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.diagnosis.reading import evidence
-from covidviz.metrics.figures import auc
+from covidviz.metrics.figures import Array, auc
 from covidviz.models.combiner import Combiner
 from covidviz.progress import track
 from covidviz.training.draws import draw_chances
@@ -39,8 +39,13 @@ def fit_reading(network: Combiner, recipe: Recipe, samples: Sequence[Sample]) ->
     network.linear.bias.copy_(torch.from_numpy(scaling.intercept_))
 
     scores = network(torch.from_numpy(log_odds).float()).numpy()
-    reach = np.quantile(
-        np.abs(scores - 0.5), recipe.inconclusive_share, weights=chances, method="inverted_cdf"
-    )
-    network.band.copy_(torch.tensor([0.5 - reach, 0.5 + reach]))
-    return {"auc": auc(present, scores), "absent_below": 0.5 - reach, "present_from": 0.5 + reach}
+    absent_below, present_from = _band(present, scores, recipe)
+    network.band.copy_(torch.tensor([absent_below, present_from]))
+    return {"auc": auc(present, scores), "absent_below": absent_below, "present_from": present_from}
+
+
+def _band(present: Array, scores: Array, recipe: Recipe) -> tuple[float, float]:
+    """The upper end limits false alarms, and the lower end the share that is inconclusive."""
+    high = max(float(np.quantile(scores[~present], 1 - recipe.false_alarm_share)), 0.55)
+    absent_share = max(0, (scores < high).mean() - recipe.inconclusive_share)
+    return min(float(np.quantile(scores, absent_share)), 0.45), high

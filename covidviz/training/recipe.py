@@ -90,6 +90,7 @@ class Recipe(Settings):
     class_weight: float = Field(default=0.5, ge=0)  # the Siamese paper's lambda
     members: dict[str, float] = Field(default_factory=dict)  # the reading: each model's weight
     inconclusive_share: float = Field(default=0.1, gt=0, lt=1)  # the reading: of `val`
+    false_alarm_share: float = Field(default=0.02, gt=0, lt=1)  # and of its clear scans
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     @field_validator("augmentation", mode="before")

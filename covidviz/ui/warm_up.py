@@ -25,7 +25,8 @@ _imported = threading.Event()
 
 @st.cache_resource(show_spinner=False)
 def start_loading() -> threading.Thread:
-    thread = threading.Thread(target=_load, daemon=True)
+    # No daemon: torch aborts the process if one is still inside it at exit.
+    thread = threading.Thread(target=_load, daemon=False)
     thread.start()
     return thread
 

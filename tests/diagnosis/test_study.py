@@ -74,15 +74,16 @@ def test_lungs_that_are_cut_off_are_named(phantom):
 @pytest.mark.parametrize(
     ("share", "focus", "finding"),
     [
-        (0, False, "absent"),
-        (0.0069, False, "absent"),
-        (0.002, True, "inconclusive"),
-        (0.01, False, "inconclusive"),
-        (0.0151, False, "present"),
+        (0, "absent", "absent"),
+        (0.0069, "absent", "absent"),
+        (0.002, "inconclusive", "inconclusive"),
+        (0.002, "present", "present"),
+        (0.01, "absent", "inconclusive"),
+        (0.0151, "absent", "present"),
     ],
 )
 def test_a_study_is_read_by_volume_and_a_sizeable_focus_is_never_absent(share, focus, finding):
-    assert read_volume(combiner("ct"), share, sizeable_focus=focus).finding == finding
+    assert read_volume(combiner("ct"), share, focus).finding == finding
 
 
 def test_a_classifier_answers_for_a_lobe_and_not_for_one_odd_slice():
@@ -121,3 +122,25 @@ def test_only_what_is_lung_in_three_dimensions_is_kept_and_sides_are_the_patient
 def test_a_slice_stands_for_half_the_way_to_each_neighbour():
     assert volumes.thicknesses([0, 2, 4, 8, 10]).tolist() == [2, 2, 3, 3, 2]
     assert volumes.has_gap([0, 2, 4, 40]) and volumes.thicknesses([0, 2, 4, 40]).max() == 6
+
+
+@pytest.mark.parametrize(
+    ("depth", "side", "slices_read", "finding"),
+    [
+        (4, 3, "present", "absent"),
+        (1, 12, "present", "inconclusive"),
+        (4, 6, "inconclusive", "inconclusive"),
+        (4, 6, "present", "present"),
+    ],
+)
+def test_one_focus_in_large_lungs(depth, side, slices_read, finding):
+    """5 litres of lung, and up to 14 mL of opacity."""
+    slices = []
+    for number in range(21):
+        mask = np.zeros((50, 50), bool)
+        mask[:side, :side] = number < depth
+        reading = Reading(slices_read if number < depth else "absent", 0.5)
+        parts = {"opacity": mask, "consolidation": mask, "zones": np.ones((50, 50), np.uint8)}
+        slices.append(Diagnosis("", "ok", reading=reading, pixel_volume=0.1, **parts))
+    study = Diagnosis("", "ok", slices=tuple(slices), volumes=volumes.Volumes(True, {}))
+    assert without_slices(study, [20]).reading.finding == finding
