@@ -19,7 +19,7 @@ _VOXEL_ML = (_FIELD_MM / SIZE) ** 2 * _STEP_MM / 1000
 _BONE_FROM = 250
 _FILM_MARGIN = 14  # voxels left off each side, which makes the film about square
 # Millimetres of water in the beam's way, and the grey that the film shows for them.
-_FILM_CURVE = ((0, 40, 90, 130, 180, 240, 320), (14, 46, 92, 138, 182, 214, 242))
+_FILM_CURVE = ((0, 40, 90, 130, 180, 240, 320), (14, 42, 86, 142, 186, 214, 242))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +72,13 @@ class Phantom:
         # At a film's lower energy, bone stops about twice what its Hounsfield value says.
         rows = [(x + (x - _BONE_FROM).clip(0)).sum(0, np.int32) for x in self.hounsfield]
         mean = np.array(rows, np.float32)[:, _FILM_MARGIN:-_FILM_MARGIN] / SIZE
-        water_mm = cv2.GaussianBlur((mean - AIR) / -AIR * _FIELD_MM, (0, 0), 0.6)
+        water_mm = cv2.GaussianBlur((mean - AIR) / -AIR * _FIELD_MM, (0, 0), 0.45)
         grey = np.interp(water_mm, *_FILM_CURVE).astype(np.float32)
         # Faint detail, such as vessels and ribs, is raised, and strong borders are softened.
         broad = cv2.GaussianBlur(grey, (0, 0), 2.5)
-        grey = broad + 0.5 * (grey - broad) + 9 * np.tanh((grey - broad) / 6)
+        grey = broad + 0.5 * (grey - broad) + 14 * np.tanh((grey - broad) / 6)
         film = cv2.resize(grey, (size, size), interpolation=cv2.INTER_CUBIC)
-        film += 2.2 * random.standard_normal(film.shape, np.float32)
+        film += 1.6 * random.standard_normal(film.shape, np.float32)
         pixels = stretch(film, 0, 255)
         corner = (size * random.uniform((0.06, 0.14), (0.11, 0.17))).astype(int).tolist()
         stroke = max(1, round(size / 190))

@@ -126,7 +126,7 @@ def _vessels(lungs: Mask, random: Generator) -> Iterator[Tube]:
     places = (np.argwhere(lungs[::3, ::3, ::3]) * 3 + 1) / _SHAPE
     sides = (places[places[:, 2] < 0.5], places[places[:, 2] >= 0.5])
     served = np.stack([random.choice(side, 2**_GENERATIONS) for side in sides])
-    starts, radius = np.array([(0.46, 0.53, 0.435), (0.44, 0.53, 0.565)]), 3.0
+    starts, radius = np.array([(0.46, 0.53, 0.435), (0.44, 0.53, 0.565)]), 2.5
     for _ in range(_GENERATIONS):
         across = served.var(1) * random.normal(0, 1, starts.shape)  # mostly along its length
         order = np.einsum("pnd,pd->pn", served, across).argsort(1)
@@ -134,10 +134,10 @@ def _vessels(lungs: Mask, random: Generator) -> Iterator[Tube]:
         starts = starts.repeat(2, 0)
         reach = (served.mean(1) - starts) * random.uniform(0.2, 0.6, (len(starts), 1))
         lengths = np.linalg.norm(reach, axis=1, keepdims=True)
-        bend = lengths * random.normal(0, 0.3, reach.shape)
+        bend = lengths * random.normal(0, 0.1, reach.shape)
         along = np.linspace(0, 1, round(1.2 * lengths.mean() * SIZE) + 1)[:, None, None]
         yield (starts + along * (reach + (1 - along) * bend)).reshape(-1, 3), radius
-        starts, radius = starts + reach, radius * 0.83
+        starts, radius = starts + reach, radius * 0.76
 
 
 def _bones(build: float) -> Iterator[tuple[Tube, int]]:
@@ -187,7 +187,7 @@ def _blend(volume: Volume, voxels: NDArray[np.intp], cover: Floats, density: int
 def _haze(patches: int, random: Generator, build: float) -> Floats | None:
     """For each slice, coarsely: 0 in clear lung and 1 in the densest ground glass.
 
-    It lies at the back and sides of both lower lungs, as it tends to in COVID-19.
+    It lies in both lower lungs, and runs deep enough from front to back to show on the film.
     """
     if not patches:
         return None
@@ -196,15 +196,14 @@ def _haze(patches: int, random: Generator, build: float) -> Floats | None:
         *(np.linspace(0, 1, n, dtype=np.float32) for n in shape), sparse=True, indexing="ij"
     )
     depth = np.full(shape, -1, np.float32)  # 1 at a patch's middle and 0 at its edge
-    for number, height in enumerate(random.permutation(np.linspace(0.52, 0.7, patches))):
-        across = 0.5 + (-1) ** number * build * random.uniform(0.2, 0.33)
-        back, reach = random.uniform(0.56, 0.68), random.uniform(0.095, 0.125)
-        offset = (z - float(height)) ** 2 + ((y - back) / 1.7) ** 2 + (x - across) ** 2
+    for number, height in enumerate(random.permutation(np.linspace(0.5, 0.68, patches))):
+        across = 0.5 + (-1) ** number * build * random.uniform(0.13, 0.27)
+        back, reach = random.uniform(0.5, 0.6), random.uniform(0.105, 0.13)
+        offset = (z - float(height)) ** 2 + ((y - back) / 2.4) ** 2 + (x - across) ** 2
         np.maximum(depth, 1 - np.sqrt(offset) / reach, out=depth)
-    mottle = gaussian_filter(random.standard_normal(shape, np.float32), (0.6, 1.0, 0.6))
+    # Drawn out from front to back, so that the mottle doesn't average out on the film.
+    mottle = gaussian_filter(random.standard_normal(shape, np.float32), (0.55, 2.5, 0.55))
     mottle /= mottle.std()
-    haze = (
-        (4 * depth + 0.55 * mottle).clip(0, 1) * (0.84 + 0.14 * mottle).clip(0, 1) * (depth > -0.1)
-    )
+    haze = (4 * depth + mottle).clip(0, 1) * (0.8 + 0.25 * mottle).clip(0, 1) * (depth > -0.1)
     by_slice = cv2.resize(haze.reshape(len(haze), -1), (haze[0].size, SLICES))
     return np.asarray(by_slice, np.float32).reshape(SLICES, *shape[1:])
