@@ -145,7 +145,7 @@ def nodes_to_graph(subject: Subject) -> None:
             picture, "graph-board", lambda path: subject.pick(*path), marked=(x, y), reach=_REACH
         )
     with near:
-        texts = [f"<b>{number}</b><br>{value:.1f}" for number, value in enumerate(features, 1)]
+        texts = [f"<b>{number}</b><br>{value:z.1f}" for number, value in enumerate(features, 1)]
         show_lightbox(close_up(graph, features, texts, (x, y, _REACH)), "close-up")
         st.caption("Each node's number, and its feature below", text_alignment="center")
     with matrix:
@@ -161,7 +161,7 @@ def nodes_to_graph(subject: Subject) -> None:
         st.latex(
             r"z_\text{middle} = \frac{\text{edge} - \text{mean}}{\text{deviation}} = "
             rf"\frac{{{found.edges[y, x]} - {strengths.mean():.4g}}}{{{strengths.std():.3g}}} = "
-            rf"\mathbf{{{found.features[node]:.2f}}}"
+            rf"\mathbf{{{found.features[node]:z.2f}}}"
         )
     st.download_button(
         "Graph (GraphML)",

@@ -66,8 +66,9 @@ def show_lesson() -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="lesson-heading"):
         st.title(step.title, anchor=False)
         chooser = st.container(horizontal=True, width="content")
+        buttons = st.container(horizontal=True, width="content")
         for label, target in (("Back", number - 1), ("Next", number + 1)):
-            st.button(
+            buttons.button(
                 label,
                 key=f"learn-{label}-{name}",
                 type="primary" if label == "Next" else "secondary",
