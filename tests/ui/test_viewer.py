@@ -275,7 +275,7 @@ def test_a_long_study_scrolls_quickly_and_without_the_server(browser, tmp_path):
         page.on("websocket", lambda socket: socket.on("framesent", calls.append))
         page.goto(server.url)
         await_viewer(page)
-        assert len(calls) > 3
+        assert len(calls) > long_study.SLICES
         calls.clear()
         page.keyboard.press("Home")
         _, milliseconds = time_scrolling(page, long_study.SLICES - 1)
