@@ -201,8 +201,7 @@ def _haze(patches: int, random: Generator, build: float) -> Floats | None:
         back, reach = random.uniform(0.5, 0.6), random.uniform(0.105, 0.13)
         offset = (z - float(height)) ** 2 + ((y - back) / 2.4) ** 2 + (x - across) ** 2
         np.maximum(depth, 1 - np.sqrt(offset) / reach, out=depth)
-    # Drawn out from front to back, so that the mottle doesn't average out on the film.
-    mottle = gaussian_filter(random.standard_normal(shape, np.float32), (0.55, 2.5, 0.55))
+    mottle = gaussian_filter(random.standard_normal(shape, np.float32), (0.6, 0.9, 0.6))
     mottle /= mottle.std()
     haze = (4 * depth + mottle).clip(0, 1) * (0.8 + 0.25 * mottle).clip(0, 1) * (depth > -0.1)
     by_slice = cv2.resize(haze.reshape(len(haze), -1), (haze[0].size, SLICES))
