@@ -17,5 +17,6 @@ def write_study(folder: Path, slices: int) -> list[Path]:
     paths = []
     for number, height in enumerate(np.linspace(0, 1, slices)):
         paths.append(folder / f"{number:04}.dcm")
-        paths[-1].write_bytes(ct_dicom(phantom().ct_slice(height).hounsfield, -number))
+        values = np.asarray(phantom().ct_slice(height).hounsfield)
+        paths[-1].write_bytes(ct_dicom(values, -number))
     return paths

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from covidviz.notebook.training import train
 
 __all__ = ["DISCLAIMER", "evaluate", "predict", "train"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 DISCLAIMER = "For research and teaching. covidviz is not a medical device."
 
 # PyTorch Geometric raises this on import, and users can do nothing about it.

@@ -14,12 +14,13 @@ from covidviz.scans.scan import Grey, Modality
 from covidviz.storage import new_folder
 from covidviz.tables import to_csv
 
+_DRAWING = 2  # raise it when the phantom changes; sets that runs already use stay as they are
 _CLEAR: dict[Modality, str] = {"cxr": "normal", "ct": "non-covid"}
 
 
 def phantom_set(modality: Modality, *, patients: int = 16, scans_each: int = 6) -> Path:
     """The folder of the set, drawn on first use. Half of the patients have ground glass."""
-    folder = stored_folder() / f"phantom-{modality}-{patients * scans_each}"
+    folder = stored_folder() / f"phantom-{modality}-{patients * scans_each}-v{_DRAWING}"
     if folder.exists():
         return folder
     rows = []

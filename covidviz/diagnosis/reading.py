@@ -20,12 +20,6 @@ from covidviz.scans.scan import Modality
 
 Finding = Literal["present", "absent", "inconclusive"]
 
-QUESTIONS: dict[Modality, str] = {"cxr": "Lung opacity", "ct": "Lung opacity"}
-BLIND_SPOTS = (
-    "A tumour or fluid can be taken for pneumonia. The models can't see pneumothorax, fractures, "
-    "heart disease or anything else they weren't trained on, and early infection often shows "
-    "nothing."
-)
 # No `val` split has whole studies, so these shares of the lung are set, not fitted.
 STUDY_ABSENT_BELOW, STUDY_PRESENT_FROM = 0.007, 0.015
 _LEAST_SHARE = 1e-4
@@ -74,7 +68,7 @@ def evidence(
 @torch.inference_mode()
 def read(network: Combiner, log_odds: list[float]) -> Reading:
     """From the members' `evidence`."""
-    score = network(torch.tensor([log_odds])).item()
+    score = network(torch.tensor([log_odds], dtype=torch.float32)).item()
     disagreement = max(log_odds) > _SURE > -_SURE > min(log_odds)
     return Reading(_finding(network, score), score, disagreement)
 

@@ -88,9 +88,9 @@ def without_slices(study: Diagnosis, numbers: Collection[int]) -> Diagnosis:
 
 def study_answer(model: str, slices: Sequence[Diagnosis]) -> Answer:
     """A classifier's mean answer over the stretch of the lungs in which it finds the most."""
-    scored = [one for one in slices if one.reading and one.zones is not None]
+    scored = [one for one in slices if one.reading]
     answers = [one.answers[model] for one in scored]
-    lung = np.array([np.count_nonzero(one.zones) * one.pixel_volume for one in scored])
+    lung = np.array([_zone_amounts(one)[0].sum() for one in scored])
     chances = np.array([[*answer.probabilities.values()] for answer in answers])
     below = np.concatenate([[0], lung.cumsum()])
     ends = np.searchsorted(below, below[:-1] + _SPEAKING_SHARE * below[-1])
@@ -124,7 +124,8 @@ def _find_lungs(series: Series) -> tuple[list[Diagnosis], list[str]]:
     )
     box = rows, columns
     negatives = sum(is_negative(scan, to_square(scan.pixels, box)) for scan in samples)
-    slices, notes = [], {}
+    slices: list[Diagnosis] = []
+    notes: list[str] = []
     for lazy in track(series.slices, "Finding the lungs"):
         try:
             scan = lazy.load()
@@ -134,8 +135,8 @@ def _find_lungs(series: Series) -> tuple[list[Diagnosis], list[str]]:
             slices.append(Diagnosis(lazy.name, "error", str(error)))
         else:
             slices.append(Diagnosis(lazy.name, "refused", inspection=inspection))
-            notes |= dict.fromkeys(scan.notes + inspection.notes)
-    return slices, [*notes]
+            notes += scan.notes + inspection.notes
+    return slices, [*dict.fromkeys(notes)]
 
 
 def _pixel_area(series: Series, box: Box) -> float:

@@ -94,7 +94,9 @@ def label_zones(lungs: Mask, squares: Sequence[Grey], pixel_volumes: Sizes) -> G
     heights = np.zeros(len(lungs))
     heights[with_lung] = pixel_volumes[with_lung]
     thirds = (3 * (heights.cumsum() - heights / 2) / heights.sum()).astype(int)
-    midline = _midline(lungs, np.mean([squares[number].mean(0) for number in with_lung], 0))
+    midline = _midline(
+        lungs, np.mean([squares[number].mean(0) for number in with_lung.tolist()], 0)
+    )
     zones = np.zeros(lungs.shape, np.uint8)
     for number in with_lung:
         zones[number] = lungs[number] * (1 + thirds[number] + 3 * _is_left(lungs[number], midline))

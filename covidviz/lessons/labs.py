@@ -137,9 +137,9 @@ def _stamped(samples: Sequence[Sample], label: str, share: float, folder: Path) 
     copies = []
     for number, sample in enumerate(samples):
         square = sample.square().copy()
-        for left, text in ((3, "ICU"), (181, "AP")) if sample in chosen else ():
-            cv2.rectangle(square, (left, 3), (left + 40, 24), (255,), cv2.FILLED)
-            cv2.putText(square, text, (left + 4, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0,), 2)
+        for left, text in ((3, "ICU"), (165, "AP")) if sample in chosen else ():
+            cv2.rectangle(square, (left, 3), (left + 56, 32), (255,), cv2.FILLED)
+            cv2.putText(square, text, (left + 6, 27), cv2.FONT_HERSHEY_SIMPLEX, 0.85, (0,), 2)
         copies.append(replace(sample, path=folder / f"{number}.png"))
         copies[-1].path.write_bytes(as_png(square))
     return copies

@@ -32,7 +32,7 @@ class Family:
 
 
 FAMILIES = {
-    "siamese-dinov2": Family("Siamese DINOv2", SiameseDINOv2, ships_for=()),
+    "siamese-dinov2": Family("Siamese DINOv2", SiameseDINOv2, ships_for=("cxr",)),
     "siamese-vgg16": Family("Siamese VGG16", SiameseVGG16),
     "siamese-alexnet": Family("Siamese AlexNet", SiameseAlexNet),
     "graphcovidnet-plus": Family("GraphCovidNet Plus", GraphCovidNetPlus),

@@ -72,11 +72,11 @@ class Siamese(Classifier):
     def losses(self, inputs: Tensor, targets: Tensor, class_weight: float) -> dict[str, Tensor]:
         embeddings = self.feature_map(inputs).mean((2, 3))
         figures = class_figures(self.classify(embeddings), targets)
-        verification = self._verification_loss(embeddings, targets.argmax(1))
+        verification = self.verification_loss(embeddings, targets.argmax(1))
         loss = self.verification_weight * verification + 2 * class_weight * figures["class_loss"]
         return {"loss": loss, "verification_loss": verification, **figures}
 
-    def _verification_loss(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+    def verification_loss(self, embeddings: Tensor, labels: Tensor) -> Tensor:
         # Batches are shuffled, so each scan's neighbour is a random partner. Every scan is then
         # once the first and once the second of a pair, for one pass through the backbone.
         partners, same = embeddings.roll(1, 0), (labels == labels.roll(1)).long()

@@ -87,6 +87,7 @@ class Recipe(Settings):
     label_smoothing: float = Field(default=0, ge=0, lt=1)
     teacher: str | None = None  # a model whose answers make up half of each target
     calibrate: bool = False  # afterwards, scale the scores to be as sure as `val` bears out
+    steady_draws: int = Field(default=0, ge=0)  # Siamese: afterwards, films plain and processed
     class_weight: float = Field(default=0.5, ge=0)  # the Siamese paper's lambda
     members: dict[str, float] = Field(default_factory=dict)  # the reading: each model's weight
     inconclusive_share: float = Field(default=0.1, gt=0, lt=1)  # the reading: of `val`

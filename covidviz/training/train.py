@@ -35,7 +35,9 @@ from covidviz.training.loop import Epoch, fit
 from covidviz.training.recipe import Recipe
 from covidviz.training.splitting import Splitter
 from covidviz.training.starting import Start, start, with_layers_of_start
+from covidviz.training.steadying import embedded_pairs, steady_class_head
 from covidviz.training.targets import known_share
+from covidviz.training.verification import settle_verification
 
 _SEGMENTERS = (LUNG_FINDER, LESION_FINDER)
 _MAP_POINTS = 300
@@ -121,7 +123,12 @@ def train(
         if recipe.calibrate and isinstance(network, Classifier):
             figures = figures | {"temperature": calibrate(network, checks)}
         if isinstance(network, Siamese):
-            extras = embedding_map(network, batches.views, recipe)
+            torch.manual_seed(recipe.seed)  # a resumed run then ends alike
+            if recipe.steady_draws:
+                steady_class_head(network, embedded_pairs(network, training, recipe))
+            embeddings, labels = _some_embeddings(network, batches.views, recipe)
+            settle_verification(network, embeddings, labels)
+            extras = fit_map(embeddings, labels)
     inherited = (source.extra("fingerprints") for source in sources)
     extras["fingerprints"] = torch.cat([fingerprints, *inherited]).unique(dim=0)
     return Trained(network, recipe, started, training, figures, extras, sources)
@@ -163,13 +170,13 @@ def _fingerprints(squares: Iterable[Grey]) -> Tensor:
 
 
 @torch.no_grad()
-def embedding_map(network: Siamese, views: Views, recipe: Recipe) -> dict[str, Tensor]:
+def _some_embeddings(network: Siamese, views: Views, recipe: Recipe) -> tuple[Tensor, Tensor]:
     numbers = draw(draw_chances(views.samples, recipe), _MAP_POINTS).unique()
     splitter = Splitter()
     with mixed_precision(network):
         parts = [splitter.joined(network.embed, views.take(x)[0]).cpu() for x in numbers.split(32)]
     labels = [network.spec.labels.index(views.samples[number].label) for number in numbers]
-    return fit_map(torch.cat(parts), torch.tensor(labels))
+    return torch.cat(parts), torch.tensor(labels)
 
 
 def _describe_data(

@@ -14,6 +14,7 @@ from covidviz.training.batches import Batches, Views
 from covidviz.training.calibration import calibrate
 from covidviz.training.draws import draw, draw_chances
 from covidviz.training.recipe import RECIPES, Recipe, load_recipe
+from covidviz.training.steadying import embedded_pairs, steady_class_head
 from covidviz.training.train import make_spec, train
 
 CPU = torch.device("cpu")
@@ -55,6 +56,8 @@ def test_the_papers_alexnet_takes_on_the_layers_of_the_shipped_weights(samples):
 def test_a_model_learns_the_phantoms_ground_glass(samples):
     trained = train(tiny(epochs=5, draws=96, batch_size=16, view="lungs", size=96), samples, CPU)
     assert trained.validation["accuracy"] >= 0.85
+    itself = torch.zeros(256)
+    assert trained.network.verify(itself, itself).softmax(0)[1] >= 0.9
 
 
 def test_the_seed_decides_the_result_and_test_scans_do_not(samples, tmp_path):
@@ -186,3 +189,13 @@ def test_a_source_is_drawn_by_its_weight_within_its_class(samples):
     for sample, chance in zip(two, chances, strict=True):
         shares[sample.label, sample.source] += chance
     assert [shares["covid", "a"], shares["normal", "b"]] == pytest.approx([3 / 8, 1 / 8])
+
+
+def test_steadying_brings_a_processed_films_answer_nearer_to_the_plain_ones(samples):
+    recipe = tiny(epochs=1, view="lungs", steady_draws=8)
+    network = train(recipe.model_copy(update={"steady_draws": 0}), samples, CPU).network
+    pairs = embedded_pairs(network, samples, recipe)
+    before = network.class_head(pairs).detach()
+    steady_class_head(network, pairs)
+    after = network.class_head(pairs).detach()
+    assert (after - before[:, :1]).square().mean() < 0.9 * (before - before[:, :1]).square().mean()
