@@ -281,3 +281,14 @@ def test_a_long_study_scrolls_quickly_and_without_the_server(browser, tmp_path):
         _, milliseconds = time_scrolling(page, long_study.SLICES - 1)
         shows(page, "Slice 300 / 300")
         assert calls == [] and milliseconds < 30
+
+
+def test_leaving_the_page_straight_after_using_the_viewer_shows_no_error(server, browser, film):
+    with visit(browser, server.url) as page:
+        drop(page, "film.png", picture(film.pixels))
+        await_viewer(page)
+        page.locator("select").last.select_option(label="Siamese DINOv2")
+        page.get_by_role("link", name="Compare").click()
+        page.get_by_text("Combined reading").first.wait_for()
+        settle(page)
+        expect(page.get_by_text("encountered an error")).to_have_count(0)

@@ -42,7 +42,8 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 def show_worklist(case: Case, diagnoses: Sequence[Diagnosis], names: Sequence[str]) -> None:
     def open_row() -> None:
-        case.open_row = st.session_state[key]["open"]
+        if key in st.session_state:  # a click can arrive after the user has left the page
+            case.open_row = st.session_state[key]["open"]
 
     key = f"worklist-{case.key}"
     models = list(dict.fromkeys(model for found in diagnoses for model in found.answers))

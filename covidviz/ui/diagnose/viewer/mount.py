@@ -76,7 +76,8 @@ def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Fe
         st.rerun()  # the figures lie outside this fragment
 
     def sent(event: str) -> dict[str, Any]:
-        return st.session_state["viewer"].get(event) or {}
+        # A late event can arrive when the user has left the page, and the viewer's state with it.
+        return st.session_state.get("viewer", {}).get(event) or {}
 
     def take_screen() -> None:
         if (report := sent("screen")).get("stacks") == screen.stacks:
@@ -84,7 +85,11 @@ def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Fe
             screen.picture = base64.b64decode(report["picture"].partition(",")[2])
             _offer_to_learn(case, current, screen.slices[0])
 
-    wish = sent("more") if "viewer" in st.session_state else {}
+    def take_leave() -> None:
+        if choice := sent("leave"):
+            _leave(workspace, current, **choice)
+
+    wish = sent("more")
     with showing_errors():
         for feed, around in zip(feeds, screen.slices, strict=True):
             feed.prepare(around)
@@ -95,7 +100,7 @@ def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Fe
         data=_facts(screen, shown, feeds),
         on_more_change=lambda: None,
         on_screen_change=take_screen,
-        on_leave_change=lambda: _leave(workspace, current, **sent("leave")),
+        on_leave_change=take_leave,
     )
 
 

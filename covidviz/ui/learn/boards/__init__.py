@@ -29,7 +29,11 @@ _HTML = {
 
 def _mount(name: str, key: str, data: dict[str, Any], **listeners: Callable[[Any], None]) -> None:
     def callback(event: str) -> Callable[[], None]:
-        return lambda: listeners[event](st.session_state[key][event])
+        def tell() -> None:
+            if key in st.session_state:  # an event can arrive after the user has left the step
+                listeners[event](st.session_state[key][event])
+
+        return tell
 
     scripts = [_HERE / "drawing.js", _HERE / f"{name}.js"]
     callbacks: dict[str, Any] = {f"on_{event}_change": callback(event) for event in listeners}
