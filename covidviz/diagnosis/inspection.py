@@ -93,7 +93,7 @@ def inspect(scan: Scan, modality: Modality | None = None, *, cache: bool = False
 def inspect_slice(scan: Scan, box: Box, *, inverted: bool) -> Inspection:
     """A slice of a CT study, whose frame and polarity are the study's. It is not checked."""
     square = to_square(255 - scan.pixels if inverted else scan.pixels, box)
-    lungs = _lungs(square, None if why.plain_refusal(scan, square) else "ct", cache=False)
+    lungs = _no_lungs(square) if why.plain_refusal(scan, square) else _lungs(square, "ct", False)
     return Inspection(
         box, square, "ct", lungs, inverted=inverted, in_hounsfield=scan.hounsfield is not None
     )
@@ -106,10 +106,11 @@ def is_negative(scan: Scan, square: Grey) -> bool:
 def _inspect_box(scan: Scan, box: Box, modality: Modality | None, cache: bool) -> Inspection:
     square, stated = to_square(scan.pixels, box), modality or scan.modality
     if refusal := why.plain_refusal(scan, square):
-        return Inspection(box, square, stated or "cxr", _lungs(square, None, cache), refusal)
+        return Inspection(box, square, stated or "cxr", _no_lungs(square), refusal)
 
     verdict = judge(square, stated, cache=cache)
-    inverted = scan.hounsfield is None and verdict.negative
+    in_hounsfield = scan.hounsfield is not None
+    inverted = verdict.negative and not in_hounsfield
     if inverted:
         positive = to_square(255 - scan.pixels, box)
         # What is no chest scan either way is left as it came.
@@ -118,7 +119,6 @@ def _inspect_box(scan: Scan, box: Box, modality: Modality | None, cache: bool) -
     if not (scan.synthetic and scan.modality == stated == verdict.modality):
         refusal = why.kind_refusal(verdict, square, stated)
     lungs = _lungs(square, verdict.modality, cache)
-    in_hounsfield = scan.hounsfield is not None
     return Inspection(
         box,
         square,
@@ -132,9 +132,11 @@ def _inspect_box(scan: Scan, box: Box, modality: Modality | None, cache: bool) -
     )
 
 
-def _lungs(square: Grey, modality: Modality | None, cache: bool) -> Mask:
-    if modality is None:
-        return np.zeros(square.shape, bool)
+def _no_lungs(square: Grey) -> Mask:
+    return np.zeros(square.shape, bool)
+
+
+def _lungs(square: Grey, modality: Modality, cache: bool) -> Mask:
     finder = find_checkpoint(LUNG_FINDER, modality)
     return computed(
         finder, [square], lambda: [find_lungs(finder.network(Segmenter), square)], cache=cache
