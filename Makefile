@@ -22,8 +22,12 @@ lint: .venv/installed
 	$(BIN)/mypy
 	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
+# Twice: as the processor is, and held to the AVX2 of an ordinary laptop.
 bench: .venv/installed
-	$(BIN)/python -m benchmarks
+	$(BIN)/pip install -e '.[bench]'
+	$(BIN)/python -m benchmarks $(PARTS)
+	ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
+		$(BIN)/python -m benchmarks $(PARTS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -19,7 +19,7 @@ PARTS = {
 
 print(
     f"{describe_device(choose_device())}, {torch.get_num_threads()} threads, torch "
-    f"{torch.__version__}"
+    f"{torch.__version__}, {torch.backends.cpu.get_cpu_capability()}"
 )
 for name in sys.argv[1:] or ["prediction", "training"]:
     PARTS[name].run()

@@ -6,12 +6,12 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, Request, sync_playwright
 
 from covidviz.online import is_reachable
 
@@ -35,22 +35,13 @@ class Server:
 
 
 @contextmanager
-def serving(home: Path, script: Path | None = None) -> Iterator[Server]:
-    """The app as `covidviz` starts it, or another `script`, with no examples to fetch."""
+def serving(home: Path) -> Iterator[Server]:
+    """The app as `covidviz` starts it, with no examples to fetch."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     home.mkdir(parents=True, exist_ok=True)
     settings = {"COVIDVIZ_HOME": str(home), "COVIDVIZ_EXAMPLES": str(home / "no-examples")}
     command = [sys.executable, "-m", "covidviz", "--port", str(port), "--no-browser"]
-    if script:
-        options = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-        command[2:] = [
-            "streamlit",
-            "run",
-            str(script),
-            *options,
-            "--browser.gatherUsageStats=false",
-        ]
     with subprocess.Popen(
         command, cwd=home, env=os.environ | settings, stdout=subprocess.DEVNULL
     ) as process:
@@ -83,6 +74,27 @@ def drop(page: Page, name: str, content: bytes) -> None:
     page.locator("input[type=file]").first.set_input_files(
         {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     )
+
+
+def drop_paths(page: Page, paths: Sequence[Path]) -> None:
+    page.locator("input[type=file]").first.set_input_files(paths)
+
+
+def upload_times(page: Page) -> list[float]:
+    """A list that gets the time at which each upload ends."""
+    times: list[float] = []
+
+    def note(request: Request) -> None:
+        if request.method == "PUT":
+            times.append(time.perf_counter())
+
+    page.on("requestfinished", note)
+    return times
+
+
+def await_slice(page: Page) -> None:
+    """Until the viewer shows a picture, which it labels with its window."""
+    page.locator(".pane canvas[aria-label*='W ']").wait_for()
 
 
 def reading_of(page: Page, name: str) -> str:

@@ -9,18 +9,20 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks import long_study
 from benchmarks.driving import (
+    await_slice,
     await_viewer,
     chromium,
     drop,
+    drop_paths,
     reading_of,
     serving,
     time_scrolling,
+    upload_times,
     visit,
 )
-from benchmarks.inputs import phantom
-from benchmarks.timing import seconds
+from benchmarks.inputs import phantom, write_study
+from benchmarks.timing import Work, seconds
 from covidviz.datasets.phantom_set import phantom_set
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.jobs.requests import TrainingRequest
@@ -123,12 +125,29 @@ def _eight_at_once(browser: Browser, url: str) -> None:
         time.sleep(0.5)
 
 
-def _scrolling(browser: Browser, home: Path) -> None:
-    with serving(home, Path(long_study.__file__)) as server, visit(browser, server.url) as page:
-        await_viewer(page)
-        page.keyboard.press("Home")
-        waited, _ = time_scrolling(page, long_study.SLICES - 1)
-    print(f"| Scrolling {long_study.SLICES} slices, each | {waited:.0f} ms |")
+def _study(browser: Browser, url: str, paths: list[Path]) -> None:
+    """From the arrival of the last file."""
+    page = visit(browser, url)
+    arrivals = upload_times(page)
+    drop_paths(page, paths)
+    steps: dict[str, Work] = {
+        "can be scrolled": partial(await_slice, page),
+        "has its reading": partial(reading_of, page, "Series"),
+        "is whole in the browser": partial(await_viewer, page),
+    }
+    for title, wait in steps.items():
+        wait()
+        _show(f"A study of {len(paths):,} DICOM files {title}", time.perf_counter() - arrivals[-1])
+    page.keyboard.press("Home")
+    waited, _ = time_scrolling(page, len(paths) - 1)
+    print(f"| Scrolling it, each slice | {waited:.0f} ms |")
+    page.get_by_role("button", name="Export").click()
+    for export in ("PDF report", "Annotated PNG", "NIfTI"):
+        start = time.perf_counter()
+        with page.expect_download():
+            page.get_by_role("button", name=export).click()
+        _show(f"Its export: {export}", time.perf_counter() - start)
+    page.close()
 
 
 def run() -> None:
@@ -138,5 +157,5 @@ def run() -> None:
         launched = time.perf_counter()
         with serving(Path(home)) as server:
             _alone(browser, server.url, launched)
+            _study(browser, server.url, write_study(Path(home, "study"), 300))
             _eight_at_once(browser, server.url)
-        _scrolling(browser, Path(home))

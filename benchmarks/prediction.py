@@ -1,31 +1,52 @@
-"""Graphs, one model, a whole diagnosis and a whole study, each beside its plain baseline."""
+"""Graphs, a diagnosis, a study and the command line, each beside what a user would else run."""
 
+import io
+import subprocess
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-import pydicom
 import torch
-from torch import nn
 from torchvision.models import vgg16
 
-from benchmarks.inputs import phantom, write_study
+from benchmarks import peers
+from benchmarks.inputs import phantom, write_films, write_study
 from benchmarks.plain import plain_graph
-from benchmarks.timing import side_by_side
+from benchmarks.timing import Work, side_by_side
+from covidviz.cli import main
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.diagnosis.inspection import inspect
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.models.checkpoints import find_checkpoint
-from covidviz.scans.loader import open_paths
+
+_FILES = 300
+_PEERS_SHARE = 1 / 30  # a peer takes as long on every file, and up to a quarter of an hour on all
 
 
-def _plain_study(network: nn.Module, paths: list[Path]) -> None:
-    for path in paths:
-        pixels = cv2.resize(pydicom.dcmread(path).pixel_array.astype(np.float32), (224, 224))
-        network(torch.from_numpy(pixels).expand(1, 3, -1, -1))
+def _predicting(folder: Path) -> Work:
+    def predict() -> None:
+        with redirect_stdout(io.StringIO()):
+            if main(["predict", str(folder), "--json"]):
+                raise RuntimeError("A scan got no reading, so the time would flatter us.")
+
+    return predict
+
+
+def _beside_peer(title: str, peer: peers.Reader, paths: list[Path]) -> None:
+    some = paths[:: round(1 / _PEERS_SHARE)]
+    peer(paths[0])
+    ours = _predicting(paths[0].parent)
+    side_by_side(title, lambda: [*map(peer, some)], ours, rounds=1, share=len(some) / len(paths))
+
+
+def _python(*arguments: object) -> Work:
+    command = [sys.executable, *map(str, arguments)]
+    return partial(subprocess.run, command, check=True, capture_output=True)
 
 
 @torch.inference_mode()
@@ -53,10 +74,12 @@ def run() -> None:
         side_by_side(f"A whole diagnosis, {title}", plain, partial(diagnose, scan))
 
     with tempfile.TemporaryDirectory() as scratch:
-        paths = write_study(Path(scratch), 300)
+        slices = write_study(Path(scratch, "study"), _FILES)
+        _beside_peer(f"{_FILES} DICOM slices, VGG16", peers.on_dicom(eager, 3, 224), slices)
+        _beside_peer(f"{_FILES} DICOM slices, lungmask", peers.lungmask(), slices)
+        films = write_films(Path(scratch, "films"), _FILES)
+        _beside_peer(f"{_FILES} films, TorchXRayVision", peers.torchxrayvision(), films)
+        cold = _python("-m", "covidviz", "predict", films[0])
         side_by_side(
-            "A 300-slice DICOM study",
-            partial(_plain_study, eager, paths),
-            lambda: diagnose(open_paths(paths).entries[0]),
-            rounds=1,
+            "One film from cold, `import torch`", _python("-c", "import torch"), cold, rounds=5
         )

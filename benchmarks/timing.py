@@ -20,11 +20,16 @@ def seconds(work: Work) -> float:
     return time.perf_counter() - start
 
 
-def side_by_side(title: str, plain: Work, ours: Work, *, rounds: int = 9) -> None:
-    """Turn about, so that both meet the same machine. Of several rounds, one more warms up."""
-    times = [(seconds(plain), seconds(ours)) for _ in range(rounds + (rounds > 1))][-rounds:]
+def side_by_side(title: str, plain: Work, ours: Work, *, rounds: int = 9, share: float = 1) -> None:
+    """Turn about, so that both meet the same machine. Of several rounds, one more warms up.
+
+    `share` is how much of the job `plain` does.
+    """
+    times = [(seconds(plain) / share, seconds(ours)) for _ in range(rounds + (rounds > 1))][
+        -rounds:
+    ]
     slow, fast = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
-    print(f"| {title} | {slow:,.1f} ms | {fast:,.1f} ms | {slow / fast:.1f}x |", flush=True)
+    print(f"| {title} | {slow:,.1f} ms | {fast:,.1f} ms | {slow / fast:.2f}x |", flush=True)
 
 
 def run_command(title: str, home: Path, *arguments: object) -> str:

@@ -1,6 +1,5 @@
 """Chest X-ray and CT models, their graphs and their evidence, for research and teaching."""
 
-import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +11,6 @@ if TYPE_CHECKING:
 __all__ = ["DISCLAIMER", "evaluate", "predict", "train"]
 __version__ = "0.2.0"
 DISCLAIMER = "For research and teaching. covidviz is not a medical device."
-
-# PyTorch Geometric raises this on import, and users can do nothing about it.
-warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
 
 _HOMES = {"predict": "prediction", "evaluate": "evaluation", "train": "training"}
 

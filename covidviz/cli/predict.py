@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from covidviz.cli.terminal import remark, say
 from covidviz.errors import CovidvizError
 from covidviz.progress import advance
+from covidviz.speed import lasting_imports
 from covidviz.tables import to_csv
 
 if TYPE_CHECKING:
     from covidviz.diagnosis.result import Diagnosis
-    from covidviz.exports.examination import Examination
+    from covidviz.scans.scan import Entry
 
 
 def add_to(commands: Any) -> None:
@@ -53,11 +54,11 @@ def run(options: argparse.Namespace) -> int:
     elif options.export_dicom or options.title:
         raise CovidvizError("--export-dicom and --title need --export FOLDER.")
 
-    from covidviz.diagnosis.diagnose import diagnose
-    from covidviz.diagnosis.records import as_record, as_row
-    from covidviz.exports.examination import Examination
-    from covidviz.models.checkpoints import check_known
-    from covidviz.scans.loader import open_paths
+    with lasting_imports():
+        from covidviz.diagnosis.diagnose import diagnose
+        from covidviz.diagnosis.records import as_record, as_row
+        from covidviz.models.checkpoints import check_known
+        from covidviz.scans.loader import open_paths
 
     for name in options.model or ():
         check_known(name)
@@ -74,21 +75,22 @@ def run(options: argparse.Namespace) -> int:
         if not options.csv:
             say(json.dumps(as_record(diagnosis)) if options.json else _describe(diagnosis))
         if options.export and diagnosis.reading:
-            complete &= _export(Examination(entry, diagnosis), options)
+            complete &= _export(entry, diagnosis, options)
     advance("Reading scans", total, total)
     if options.csv:
         sys.stdout.buffer.write(to_csv(rows).encode(errors="replace"))
     return 0 if complete and all(row["status"] == "ok" for row in rows) else 1
 
 
-def _export(examination: "Examination", options: argparse.Namespace) -> bool:
+def _export(entry: "Entry", diagnosis: "Diagnosis", options: argparse.Namespace) -> bool:
     """Whether all that could be asked for was written."""
+    from covidviz.exports.examination import Examination
     from covidviz.exports.files import default_title, exported, outer_name, write_exports
     from covidviz.exports.labels import UNEVEN_NOTE, is_uneven
     from covidviz.exports.report import unprintable
     from covidviz.exports.wording import IDENTIFIERS_NOTE
 
-    source, complete = examination.entry.name, True
+    examination, source, complete = Examination(entry, diagnosis), entry.name, True
     name = outer_name(source, lambda start: Path(start).is_file())
     title = options.title or default_title(name)
     files = exported(examination, title)

@@ -6,14 +6,20 @@ from dataclasses import replace
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.inspection import inspect
 from covidviz.diagnosis.result import Diagnosis, diagnose_inspected
-from covidviz.diagnosis.study import diagnose_study, study_answer
+from covidviz.diagnosis.study import diagnose_study
+from covidviz.diagnosis.study_answers import with_study_answer
+from covidviz.diagnosis.study_slices import Watcher
 from covidviz.errors import CovidvizError
 from covidviz.models.checkpoints import Checkpoint
 from covidviz.scans.scan import Entry, LazyScan, Modality, Scan, Series
 
 
 def diagnose(
-    entry: Entry | Scan, *, modality: Modality | None = None, models: Sequence[str] | None = None
+    entry: Entry | Scan,
+    *,
+    modality: Modality | None = None,
+    models: Sequence[str] | None = None,
+    watcher: Watcher | None = None,
 ) -> Diagnosis:
     """Bad input never raises: it gives the status "error" or "refused", with a reason.
 
@@ -22,7 +28,7 @@ def diagnose(
     """
     try:
         if isinstance(entry, Series):
-            return diagnose_study(entry, modality, models)
+            return diagnose_study(entry, modality, models, watcher or Watcher())
         scan = entry.load() if isinstance(entry, LazyScan) else entry
         inspection = inspect(scan, modality)
         if inspection.refusal:
@@ -35,11 +41,9 @@ def diagnose(
 
 def with_answers(diagnosis: Diagnosis, checkpoint: Checkpoint) -> Diagnosis:
     """The same diagnosis with one more model's answers. The reading stays as it is."""
+    if diagnosis.inspection is None:
+        return with_study_answer(diagnosis, checkpoint)
     if diagnosis.reading is None:
         return diagnosis
-    slices = tuple(with_answers(one, checkpoint) for one in diagnosis.slices)
-    if diagnosis.inspection:
-        answer = ask(checkpoint, diagnosis.inspection)
-    else:
-        answer = study_answer(checkpoint.name, slices)
-    return replace(diagnosis, answers=diagnosis.answers | {checkpoint.name: answer}, slices=slices)
+    answer = ask(checkpoint, diagnosis.inspection)
+    return replace(diagnosis, answers=diagnosis.answers | {checkpoint.name: answer})

@@ -90,13 +90,23 @@ def inspect(scan: Scan, modality: Modality | None = None, *, cache: bool = False
     return replace(whole, refusal=why.SEVERAL) if read else whole
 
 
-def inspect_slice(scan: Scan, box: Box, *, inverted: bool) -> Inspection:
-    """A slice of a CT study, whose frame and polarity are the study's. It is not checked."""
+def frame_slice(scan: Scan, box: Box, *, inverted: bool) -> Inspection:
+    """A slice of a CT study, whose frame and polarity are the study's. No model has seen it."""
     square = to_square(255 - scan.pixels if inverted else scan.pixels, box)
-    lungs = _no_lungs(square) if why.plain_refusal(scan, square) else _lungs(square, "ct", False)
     return Inspection(
-        box, square, "ct", lungs, inverted=inverted, in_hounsfield=scan.hounsfield is not None
+        box,
+        square,
+        "ct",
+        _no_lungs(square),
+        why.plain_refusal(scan, square),
+        inverted=inverted,
+        in_hounsfield=scan.hounsfield is not None,
     )
+
+
+def with_lungs(framed: Inspection) -> Inspection:
+    """The slice from `frame_slice`, with what the lung finder outlines in it."""
+    return framed if framed.refusal else replace(framed, lungs=_lungs(framed.square, "ct", False))
 
 
 def is_negative(scan: Scan, square: Grey) -> bool:

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 import torch
-from scipy.special import expit, logit
 
 from covidviz.diagnosis.answers import Answer, ask
 from covidviz.diagnosis.inspection import Inspection
@@ -80,11 +78,9 @@ def read_volume(network: Combiner, share: float, at_least: Finding = "absent") -
     """
     floors = {"inconclusive": STUDY_ABSENT_BELOW, "present": STUDY_PRESENT_FROM}
     share = max(share, floors.get(at_least, 0) * 1.01, _LEAST_SHARE)
-    low, high = logit(network.band.tolist())
-    place = np.log(share / STUDY_ABSENT_BELOW)
-    score = float(
-        expit(low + (high - low) * place / np.log(STUDY_PRESENT_FROM / STUDY_ABSENT_BELOW))
-    )
+    low, high = network.band.double().logit()
+    place = math.log(share / STUDY_ABSENT_BELOW, STUDY_PRESENT_FROM / STUDY_ABSENT_BELOW)
+    score = low.lerp(high, place).sigmoid().item()
     return Reading(_finding(network, score), score)
 
 

@@ -43,17 +43,18 @@ class Diagnosis:
     pixel_volume: float = 0  # a study's slice: in the unit of the study's volumes
 
     @property
+    def lung_pixels(self) -> int:
+        """Of a study's slice."""
+        return 0 if self.zones is None else int(np.count_nonzero(self.zones))
+
+    @property
     def opening_slice(self) -> int:
         """The slice with the largest opacity, or with the most lung if there are only specks."""
         if self.reading is None:
             return len(self.slices) // 2
-        opacity, lung = np.array(
-            [
-                [0 if x is None else np.count_nonzero(x) for x in (one.opacity, one.zones)]
-                for one in self.slices
-            ]
-        ).T
-        return int((opacity if opacity.max() > _SPECK_PIXELS else lung).argmax())
+        opacity = [0 if x.opacity is None else np.count_nonzero(x.opacity) for x in self.slices]
+        lung = [one.lung_pixels for one in self.slices]
+        return int(np.argmax(opacity if max(opacity) > _SPECK_PIXELS else lung))
 
 
 def diagnose_inspected(

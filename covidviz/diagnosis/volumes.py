@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from covidviz.scans.scan import Grey, Mask
 
@@ -75,6 +74,8 @@ def has_gap(positions: Sequence[float]) -> bool:
 
 def piece_sizes(marked: Mask, pixel_volumes: Sizes) -> tuple[NDArray[np.int32], Sizes]:
     """The connected pieces of (slices, rows, columns), numbered from 1, and each number's size."""
+    from scipy import ndimage  # slow to import, and a film needs none of it
+
     pieces, count = ndimage.label(marked)
     sizes = np.zeros(count + 1)
     for plane, volume in zip(pieces, pixel_volumes, strict=True):

@@ -8,10 +8,10 @@ import numpy as np
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.diagnosis.prior import counterparts, places_along_lungs
 from covidviz.diagnosis.result import Diagnosis
-from covidviz.diagnosis.study import without_slices
+from covidviz.diagnosis.study_summary import without_slices
 from covidviz.exports.wording import slice_numbers
 from covidviz.scans import dicom_header as header
-from covidviz.scans.scan import Entry, Geometry, LazyScan, Series
+from covidviz.scans.scan import Entry, Geometry, LazyScan, Series, scans_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Examination:
 
     @property
     def scans(self) -> tuple[LazyScan, ...]:
-        return self.entry.slices if isinstance(self.entry, Series) else (self.entry,)
+        return scans_of(self.entry)
 
     @property
     def slices(self) -> tuple[Diagnosis, ...]:

@@ -12,16 +12,18 @@ from typing import TypeVar
 import torch
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from covidviz import settings
 from covidviz.errors import CovidvizError
 from covidviz.models.cards import Card
-from covidviz.models.families import CLASSIFIERS, FAMILIES, INPUT_CHECK, build_network
+from covidviz.models.eight_bits import load_for_prediction
+from covidviz.models.families import CLASSIFIERS, FAMILIES, INPUT_CHECK, family_named
 from covidviz.models.network import Network
 from covidviz.models.weights import is_sound, pack, unpack
 from covidviz.scans.scan import MODALITY_NAMES, Modality
+from covidviz.speed import keep_freed_memory
 from covidviz.storage import new_folder, write_atomically
 
 CARD, WEIGHTS = "card.json", "weights.safetensors"
@@ -82,6 +84,11 @@ class Checkpoint:
             raise CovidvizError(f"{self.card.name} is not a {kind.__name__.lower()}.")
         return network
 
+    def weights(self) -> dict[str, Tensor]:
+        """In 32 bits, to train on from."""
+        with self._reading_weights():
+            return unpack(_packed_weights(self))
+
     def extra(self, name: str) -> Tensor:
         with self._reading_weights(), safe_open(self.folder / WEIGHTS, "pt") as stored:
             return stored.get_tensor(_EXTRA + name).clone()  # Windows moves no mapped file
@@ -107,16 +114,22 @@ def _sha256(path: Path, stamp: str) -> str:
 @lru_cache(maxsize=32)
 @torch.inference_mode(False)  # whoever asks first, heat maps need gradients through it later
 def _load_network(checkpoint: Checkpoint, stamp: str) -> Network:
-    stored = load_file(checkpoint.folder / WEIGHTS)
+    keep_freed_memory()
+    spec = checkpoint.card.spec
+    with torch.device("meta"):  # drawing random weights would take longer than loading these
+        network = family_named(spec.family).network(spec)
+    load_for_prediction(network, _packed_weights(checkpoint))
+    return network.on(torch.device("cpu")).eval()
+
+
+def _packed_weights(checkpoint: Checkpoint) -> dict[str, Tensor]:
+    path = checkpoint.folder / WEIGHTS
+    stored = load(path.read_bytes())  # Windows moves no mapped file
     state = {key: x for key, x in stored.items() if not key.startswith(_EXTRA)}
     promised = checkpoint.card.weights_sha256
-    if not (
-        promised == _sha256(checkpoint.folder / WEIGHTS, stamp) if promised else is_sound(state)
-    ):
+    if not (promised == _sha256(path, checkpoint.stamp) if promised else is_sound(state)):
         raise RuntimeError("These are not the weights that were saved")
-    network = build_network(checkpoint.card.spec)
-    network.load_state_dict(unpack(state))
-    return network.for_prediction()
+    return state
 
 
 def find_checkpoint(name: str, modality: Modality | None) -> Checkpoint:

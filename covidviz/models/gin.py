@@ -8,14 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
-from torch_geometric.nn import GINConv
 
 from covidviz.graphs.pixel_graph import PixelGraph
 from covidviz.models.network import Classifier
 from covidviz.scans.scan import Floats, Grey
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-warnings.filterwarnings("ignore", "The usage of `scatter")  # on CUDA, it advertises torch-scatter
 
 _BEING_BUILT = WeakIdKeyDictionary()  # by batch of images, the future of its graphs
 
@@ -86,8 +84,16 @@ class _NeighbourhoodSum(torch.autograd.Function):
         return None, gradient.clone().addmm_(context.links, gradient)
 
 
-class PixelGINConv(GINConv):
-    """x_i' = MLP(x_i + sum of x_j over the neighbours j), given a sparse `adjacency`."""
+class PixelGINConv(nn.Module):
+    """x_i' = MLP(x_i + sum of x_j over the neighbours j), given a sparse `adjacency`.
+
+    It is PyTorch Geometric's `GINConv` with an `eps` of 0, and stores its weights as that does.
+    """
+
+    def __init__(self, perceptron: nn.Module) -> None:
+        super().__init__()
+        self.nn = perceptron
+        self.register_buffer("eps", torch.zeros(1))
 
     def forward(self, x: Tensor, links: Tensor) -> Tensor:
         return self.nn(_NeighbourhoodSum.apply(links, x))

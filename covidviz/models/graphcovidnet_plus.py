@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch_geometric.nn import BatchNorm, global_max_pool
 
 from covidviz.graphs.edges import prewitt_responses
 from covidviz.graphs.pixel_graph import PixelGraph, link_neighbours
@@ -22,10 +22,24 @@ _OUTLINE = np.ones((7, 7), np.uint8)
 _PRESET = lung_view(128, node_share=0.5) | {"learning_rate": 3e-3}
 
 
+class _NodeNorm(nn.Module):
+    """Batch norm over the nodes. Fewer than two have no spread, and take the running one."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.module = nn.BatchNorm1d(width)
+
+    def forward(self, nodes: Tensor) -> Tensor:
+        norm = self.module
+        if len(nodes) > 1:
+            return norm(nodes)
+        return F.batch_norm(nodes, norm.running_mean, norm.running_var, norm.weight, norm.bias)
+
+
 def _dense(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Linear(inputs, outputs, bias=False),
-        BatchNorm(outputs, allow_single_element=True),
+        _NodeNorm(outputs),
         nn.ReLU(inplace=True),
     )
 
@@ -83,9 +97,9 @@ class GraphCovidNetPlus(GraphClassifier):
         readouts = []
         for depth, (layer, skip) in enumerate(zip(self.layers, self.skips, strict=True)):
             graph, parents = levels[depth]
-            nodes = global_max_pool(
-                nodes, torch.from_numpy(parents).to(images.device), graph.node_count
-            )
+            into = torch.from_numpy(parents).to(images.device)[:, None].expand_as(nodes)
+            merged = nodes.new_zeros(graph.node_count, nodes.shape[1])
+            nodes = merged.scatter_reduce(0, into, nodes, "amax")  # no value is below a ReLU's 0
             nodes = (layer(nodes, adjacency(graph, images.device)) + skip(nodes)).relu()
             if depth == 2:
                 traced = nodes, graph.nodes

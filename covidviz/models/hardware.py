@@ -7,7 +7,8 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Elsewhere bfloat16 is emulated, and slower than 32 bits."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    in_use = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return in_use and torch.cpu._is_avx512_bf16_supported()
 
 
 def fastest_precision(device: torch.device) -> torch.dtype:

@@ -9,11 +9,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.errors import CovidvizError
-from covidviz.models.hardware import fastest_precision, has_fast_bfloat16, memory_format
+from covidviz.models.hardware import fastest_precision, memory_format
 from covidviz.models.presets import Preset
 from covidviz.models.pretrained import Pretrained
 from covidviz.models.spec import Spec
 from covidviz.scans.scan import Grey, Mask
+
+_FEWEST_HEAVY_MAPS = 16
 
 
 def as_batch(images: Sequence[Grey]) -> Tensor:
@@ -49,13 +51,10 @@ class Network(nn.Module):
         """Move to a device, in the memory layout that suits it."""
         return self.to(device, memory_format=memory_format(device))  # type: ignore[call-overload]
 
-    def for_prediction(self) -> Self:
-        """Where the CPU has bfloat16, convolutions run several times faster in it."""
-        if has_fast_bfloat16(torch.device("cpu")):
-            for layer in self.modules():
-                if isinstance(layer, nn.Conv2d):
-                    layer.bfloat16()
-        return self.eval()
+    def heavy_layers(self) -> list[nn.Module]:
+        """Those that predict in 8 bits: every convolution but the first and the heads."""
+        convolutions = (layer for layer in self.modules() if isinstance(layer, nn.Conv2d))
+        return [x for x in convolutions if min(x.in_channels, x.out_channels) >= _FEWEST_HEAVY_MAPS]
 
     def load_pretrained(self, weights: Pretrained) -> None:
         raise NotImplementedError

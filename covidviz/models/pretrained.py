@@ -81,9 +81,8 @@ class Pretrained:
         raise DownloadError("the file that came is damaged")
 
 
-def as_input_of(module: nn.Module, images: Tensor) -> Tensor:
+def as_colour(images: Tensor) -> Tensor:
     """Grey 0..1 as the three normalised channels that pretrained weights expect."""
     mean = images.new_tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
     deviation = images.new_tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
-    precision = next(module.parameters()).dtype
-    return ((images - mean) / deviation).to(precision, memory_format=memory_format(images.device))
+    return ((images - mean) / deviation).contiguous(memory_format=memory_format(images.device))

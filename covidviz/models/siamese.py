@@ -61,7 +61,7 @@ class Siamese(Classifier):
     def trace(self, images: Tensor) -> Trace:
         feature_map = self.feature_map(self.frozen(images))
         batch, width, rows, columns = feature_map.shape
-        places = feature_map.permute(0, 2, 3, 1).reshape(-1, width)
+        places = feature_map.permute(0, 2, 3, 1).reshape(-1, width).requires_grad_()
         scores = self.class_head(places.view(batch, -1, width).mean(1))
         return Trace(scores, places, np.ones((batch, rows, columns), bool))
 

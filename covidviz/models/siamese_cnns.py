@@ -1,15 +1,14 @@
-"""The Siamese paper's two backbones, VGG16 and AlexNet."""
+"""The Siamese paper's two backbones, VGG16 and AlexNet, laid out as torchvision has them."""
 
-import torch
 from torch import Tensor, nn
-from torchvision.models import AlexNet_Weights, alexnet, vgg
 
 from covidviz.models.presets import QUICK, THOROUGH, lung_view
-from covidviz.models.pretrained import Pretrained, as_input_of
+from covidviz.models.pretrained import Pretrained, as_colour
 from covidviz.models.siamese import SIAMESE_PAPER, Siamese
 from covidviz.models.spec import Spec
 
 _VGG16 = lung_view(128) | {"start": "imagenet", "learning_rate": 1e-4, "head_learning_rate": 1e-3}
+_VGG16_BLOCKS = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # width, and convolutions
 _ALEXNET = lung_view(160) | {"batch_norm": True}
 
 
@@ -26,7 +25,7 @@ class SiameseCNN(Siamese):
         self.caches_frozen = self.frozen_layers > 0
 
     def frozen(self, images: Tensor) -> Tensor:
-        return self.backbone[: self.frozen_layers](as_input_of(self.backbone, images))
+        return self.backbone[: self.frozen_layers](as_colour(images))
 
     def feature_map(self, inputs: Tensor) -> Tensor:
         return self.backbone[self.frozen_layers :](inputs).float()
@@ -45,14 +44,22 @@ class SiameseVGG16(SiameseCNN):
     }
 
     def __init__(self, spec: Spec) -> None:
-        super().__init__(spec, vgg.make_layers(vgg.cfgs["D"][:-1]), 512)
+        layers: list[nn.Module] = []
+        inputs = 3
+        for width, convolutions in _VGG16_BLOCKS:
+            for _ in range(convolutions):
+                layers += nn.Conv2d(inputs, width, 3, padding=1), nn.ReLU(inplace=True)
+                inputs = width
+            layers.append(nn.MaxPool2d(2))
+        super().__init__(spec, nn.Sequential(*layers[:-1]), inputs)
 
 
 class SiameseAlexNet(SiameseCNN):
     """With `batch_norm`, AlexNet trains well from random weights."""
 
     pretrained = Pretrained(
-        "torchvision AlexNet_Weights.IMAGENET1K_V1", AlexNet_Weights.IMAGENET1K_V1.url
+        "torchvision AlexNet_Weights.IMAGENET1K_V1",
+        "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
     )
     presets = {
         "quick": QUICK | _ALEXNET | {"draws": 640, "epochs": 12},
@@ -61,12 +68,14 @@ class SiameseAlexNet(SiameseCNN):
     }
 
     def __init__(self, spec: Spec) -> None:
-        with torch.device("meta"):  # its dense layers, which are dropped, are 95% of its weights
-            features = alexnet().features[:-1]
-        layers: list[nn.Module] = []
-        for layer in features.to_empty(device="cpu"):
-            layers.append(layer)
-            if isinstance(layer, nn.Conv2d):
-                layer.reset_parameters()
-                layers.extend([nn.BatchNorm2d(layer.out_channels)] if spec.batch_norm else [])
-        super().__init__(spec, nn.Sequential(*layers), 256)
+        def stage(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> list[nn.Module]:
+            convolution = nn.Conv2d(inputs, outputs, size, stride, padding=min(2, size // 2))
+            norm = [nn.BatchNorm2d(outputs)] if spec.batch_norm else []
+            return [convolution, *norm, nn.ReLU(inplace=True)]
+
+        backbone = nn.Sequential(
+            *(*stage(3, 64, 11, 4), nn.MaxPool2d(3, 2)),
+            *(*stage(64, 192, 5), nn.MaxPool2d(3, 2)),
+            *(*stage(192, 384), *stage(384, 256), *stage(256, 256)),
+        )
+        super().__init__(spec, backbone, 256)

@@ -1,30 +1,33 @@
-"""How weights are stored: safetensors, with large layers in 8 bits. Loading expands them again."""
+"""How weights are stored: safetensors, with large layers in 8 bits."""
 
 import torch
 from torch import Tensor
 
-_SCALE = ".int8_scale"
+SCALE = ".int8_scale"
 _SMALLEST_PACKED = 20_000
 
 
+def rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """A layer's weights as -127..127, and the scale of each output channel."""
+    scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp_min(1e-12) / 127
+    return (weight / scale).round().to(torch.int8), scale
+
+
 def pack(state: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Round each large layer to -127..127, with one scale per output channel."""
+    """With each large layer `rounded`."""
     packed = {}
     for name, tensor in state.items():
-        tensor = tensor.detach().cpu().contiguous()
+        packed[name] = tensor = tensor.detach().cpu().contiguous()
         if name.endswith("weight") and tensor.ndim > 1 and tensor.numel() >= _SMALLEST_PACKED:
-            largest = tensor.abs().amax(tuple(range(1, tensor.ndim)), keepdim=True)
-            packed[name + _SCALE] = scale = largest.clamp_min(1e-12) / 127
-            tensor = (tensor / scale).round().to(torch.int8)
-        packed[name] = tensor
+            packed[name], packed[name + SCALE] = rounded(tensor)
     return packed
 
 
 def unpack(packed: dict[str, Tensor]) -> dict[str, Tensor]:
     return {
-        name: tensor * packed[name + _SCALE] if name + _SCALE in packed else tensor
+        name: tensor * packed[name + SCALE] if name + SCALE in packed else tensor
         for name, tensor in packed.items()
-        if not name.endswith(_SCALE)
+        if not name.endswith(SCALE)
     }
 
 
@@ -33,5 +36,5 @@ def is_sound(packed: dict[str, Tensor]) -> bool:
     return all(
         tensor.isfinite().all() and (tensor.ndim < 2 or tensor.flatten(1).any(1).all())
         for name, tensor in packed.items()
-        if name.endswith(("weight", _SCALE))
+        if name.endswith(("weight", SCALE))
     )

@@ -15,7 +15,8 @@ from sklearn.preprocessing import StandardScaler
 
 from covidviz.graphs.edges import edge_map
 from covidviz.metrics.figures import Array
-from covidviz.models.network import as_batch, has_fast_bfloat16
+from covidviz.models.hardware import has_fast_bfloat16
+from covidviz.models.network import as_batch
 from covidviz.papers.results import Findings, Row, Setup, bars
 from covidviz.progress import track
 from covidviz.scans.scan import Grey

@@ -16,7 +16,7 @@ from covidviz.scans.files import File, files_under, without_clutter, zip_members
 from covidviz.scans.limits import check_slices
 from covidviz.scans.numbered import numbered_runs
 from covidviz.scans.pictures import read_picture
-from covidviz.scans.scan import Entry, LazyScan, Scan, Series, unreadable
+from covidviz.scans.scan import Entry, LazyScan, Scan, Series, scans_of, unreadable
 from covidviz.scans.tiff_stacks import open_tiff_stack
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def load_scan(path: Path | str) -> Scan:
     sorter = _Sorter([])
     sorter.add(File.on_disk(Path(path)))
     entry, *others = sorter.finish().entries
-    scans = entry.slices if isinstance(entry, Series) else (entry,)
+    scans = scans_of(entry)
     if others or len(scans) > 1:
         raise CovidvizError("This file holds several images, and one is needed here.")
     return scans[0].load()
@@ -190,7 +190,7 @@ class _Sorter:
             return Opened([scan for scans in passed_over.values() for scan in scans], [])
 
         def place(entry: Entry) -> int:
-            first = entry.slices[0] if isinstance(entry, Series) else entry
+            first = scans_of(entry)[0]
             return self._order.get(first.name, self._order.get(first.name.rpartition(" [")[0], 0))
 
         notes = [_note(what, scans) for what, scans in passed_over.items()]

@@ -95,8 +95,13 @@ def true_spacing(stated: NDArray[Any] | None) -> tuple[float, float] | None:
     return float(stated[0]), float(stated[1])
 
 
+def scans_of(entry: Entry) -> tuple[LazyScan, ...]:
+    """A single scan counts as a stack of one."""
+    return entry.slices if isinstance(entry, Series) else (entry,)
+
+
 def middle_scan(entry: Entry) -> LazyScan:
-    return entry.slices[len(entry.slices) // 2] if isinstance(entry, Series) else entry
+    return scans_of(entry)[len(scans_of(entry)) // 2]
 
 
 def unreadable(name: str, error: CovidvizError) -> LazyScan:

@@ -38,7 +38,7 @@ def start(network: Network, recipe: Recipe) -> Start:
         return Start(network.pretrained.name)
 
     shipped = find_checkpoint(recipe.model, recipe.modality)
-    state = shipped.network(Network).state_dict()
+    state = shipped.weights()
     if shipped.card.spec.labels != network.spec.labels:
         last = next(name for name, x in network.named_modules() if x is network.class_layer())
         state = {name: x for name, x in state.items() if not name.startswith(f"{last}.")}

@@ -1,7 +1,7 @@
 """The one cache of a browser's session: one remembered value for each purpose."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -19,10 +19,15 @@ def remembered(purpose: str, inputs: object, compute: Callable[[], Value]) -> Va
 
 def remembered_each(purpose: str, inputs: Hashable, compute: Callable[[], Value]) -> Value:
     """Keep a value for all the `inputs` seen, until the purpose is forgotten."""
-    values: dict[Hashable, Value] = remembered(purpose, None, dict)
+    values = each_remembered(purpose)
     if inputs not in values:
         values[inputs] = compute()
     return values[inputs]
+
+
+def each_remembered(purpose: str) -> dict[Hashable, Any]:
+    """What `remembered_each` holds. A thread, which has no session, can add to it."""
+    return remembered(purpose, None, dict)
 
 
 def forget(start: str) -> None:

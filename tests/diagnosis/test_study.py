@@ -11,7 +11,8 @@ from covidviz.diagnosis.opacity import CONSOLIDATION_FROM
 from covidviz.diagnosis.reading import Reading, combiner, read_volume
 from covidviz.diagnosis.records import as_record
 from covidviz.diagnosis.result import Diagnosis
-from covidviz.diagnosis.study import study_answer, without_slices
+from covidviz.diagnosis.study_answers import study_answer
+from covidviz.diagnosis.study_summary import without_slices
 from covidviz.scans.phantom import draw_phantom
 from covidviz.scans.scan import Series
 

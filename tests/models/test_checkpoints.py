@@ -8,7 +8,7 @@ import torch
 from benchmarks.files import zipped
 from covidviz.diagnosis.inspection import inspect
 from covidviz.errors import CovidvizError
-from covidviz.models import library
+from covidviz.models import eight_bits, library
 from covidviz.models.checkpoints import (
     Checkpoint,
     find_checkpoint,
@@ -48,12 +48,29 @@ def test_8_bit_weights_stay_close():
     assert (unpack(packed)["layer.weight"] - weight).abs().max() < weight.abs().max() / 250
 
 
-def test_the_fast_precision_gives_the_32_bit_answer(film):
-    fast = find_checkpoint("siamese-vgg16", "cxr").network(Network)
+@pytest.mark.parametrize(
+    "checkpoint", [x for x in SHIPPED if x.name != "reading"], ids=lambda x: x.folder.name
+)
+def test_8_bits_give_the_32_bit_answer_whatever_else_is_in_the_batch(checkpoint, film, ct):
+    fast = checkpoint.network(Network)
     exact = build_network(fast.spec).eval()
-    exact.load_state_dict(fast.state_dict())
-    images = as_batch([inspect(film).view(fast.spec.input).image])
-    assert torch.allclose(fast(images).exp(), exact(images).exp(), atol=0.02)
+    exact.load_state_dict(checkpoint.weights())
+    scan = film if fast.spec.modality == "cxr" else ct
+    images = as_batch([inspect(scan).view(fast.spec.input).image])
+    with torch.no_grad():
+        alone, expected = fast(images), exact(images)
+        beside_a_bright_one = fast(torch.cat([images, images * 3]))[:1]
+    tolerance = 0.1 * expected.abs().mean()
+    assert (alone - expected).abs().mean() < tolerance
+    assert (alone - beside_a_bright_one).abs().mean() < tolerance / 2
+
+
+def test_a_processor_without_8_bit_layers_gets_32(monkeypatch):
+    monkeypatch.setattr(eight_bits, "is_supported", lambda: False)
+    shipped = find_checkpoint("siamese-alexnet", "cxr")
+    copy = Checkpoint(shutil.copytree(shipped.folder, free_folder("copy", "cxr")))
+    state = copy.network(Network).state_dict()
+    assert all(torch.equal(x, state[name]) for name, x in shipped.weights().items())
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import io
 import os
 import re
 import shutil
-from pathlib import Path
 
 import psutil
 import pytest
@@ -10,12 +9,13 @@ from PIL import Image
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from benchmarks import long_study
 from benchmarks.driving import (
     CHROMIUM,
+    await_slice,
     await_viewer,
     chromium,
     drop,
+    drop_paths,
     reading_of,
     serving,
     settle,
@@ -23,9 +23,11 @@ from benchmarks.driving import (
     visit,
 )
 from benchmarks.files import SECRETS, ct_dicom, dicom, picture, zipped
+from benchmarks.inputs import write_study
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import shipped_classifiers
+from covidviz.scans.loader import open_paths
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium")
 expect.set_options(timeout=60_000)
@@ -265,22 +267,48 @@ def test_on_a_phone_an_example_opens_at_its_reading(page):
     assert page.get_by_test_id("stMain").evaluate("x => x.scrollWidth <= x.clientWidth")
 
 
-def test_a_long_study_scrolls_quickly_and_without_the_server(browser, tmp_path):
+@pytest.fixture(scope="module")
+def long_study(tmp_path_factory):
+    return write_study(tmp_path_factory.mktemp("long") / "study", 120)
+
+
+def test_a_long_study_scrolls_while_it_is_read_and_then_without_the_server(page, long_study):
     calls = []
-    with (
-        serving(tmp_path, Path(long_study.__file__)) as server,
-        visit(browser, "about:blank") as page,
-    ):
-        page.on("request", lambda request: calls.append(request.url))
-        page.on("websocket", lambda socket: socket.on("framesent", calls.append))
-        page.goto(server.url)
-        await_viewer(page)
-        assert len(calls) > long_study.SLICES
-        calls.clear()
-        page.keyboard.press("Home")
-        _, milliseconds = time_scrolling(page, long_study.SLICES - 1)
-        shows(page, "Slice 300 / 300")
-        assert calls == [] and milliseconds < 30
+    page.on("request", lambda request: calls.append(request.url))
+    page.on("websocket", lambda socket: socket.on("framesent", calls.append))
+    page.reload()
+    drop_paths(page, long_study)
+    await_slice(page)
+    expect(page.locator(".status")).to_contain_text("Reading")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("2")
+    shows(page, "Slice 60 / 120; W 400")
+
+    reading_of(page, "Lung opacity: present")
+    await_viewer(page)
+    shows(page, "Slice 60 / 120; W 400")
+    expect(page.locator(".answers")).to_contain_text("Siamese VGG16")
+    expect(page.get_by_label("Heat map", exact=True)).to_contain_text("Siamese VGG16")
+    assert len(calls) > len(long_study)
+    calls.clear()
+    page.keyboard.press("Home")
+    _, milliseconds = time_scrolling(page, len(long_study) - 1)
+    shows(page, "Slice 120 / 120")
+    assert calls == [] and milliseconds < 30
+
+
+def test_a_study_that_is_being_read_gives_way_and_one_left_alone_opens_at_its_opacity(
+    page, long_study, film
+):
+    drop_paths(page, long_study)
+    await_slice(page)
+    drop(page, "film.png", picture(film.pixels))
+    reading_of(page, "film.png")
+    drop_paths(page, long_study[::2])
+    reading_of(page, "Series")
+    opening = diagnose(*open_paths(long_study[::2]).entries, models=()).opening_slice
+    assert opening != 30
+    shows(page, f"Slice {opening + 1} / 60")
 
 
 def test_leaving_the_page_straight_after_using_the_viewer_shows_no_error(server, browser, film):

@@ -1,6 +1,6 @@
 """Diagnoses for the page. No widget runs a model again on an unchanged scan."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -15,7 +15,7 @@ from covidviz.progress import track
 from covidviz.scans.scan import Entry, Modality
 from covidviz.ui.case import Case
 from covidviz.ui.feedback import plain, showing_progress
-from covidviz.ui.memory import remembered_each
+from covidviz.ui.memory import each_remembered, remembered_each
 
 
 def diagnoses_of(entries: Sequence[Entry], modality: Modality | None) -> list[Diagnosis]:
@@ -33,6 +33,11 @@ def diagnoses_of(entries: Sequence[Entry], modality: Modality | None) -> list[Di
                 except CovidvizError as error:
                     st.error(plain(str(error)), icon=":material/error:")
     return found
+
+
+def kept_diagnoses() -> dict[Hashable, Diagnosis]:
+    """By entry and modality."""
+    return each_remembered("case-diagnoses")
 
 
 def diagnosis_of(entry: Entry, modality: Modality | None) -> Diagnosis:

@@ -9,6 +9,7 @@ from covidviz.exports.examination import Examination
 from covidviz.scans.scan import Modality
 from covidviz.ui.cards import model_cards, reading_banner
 from covidviz.ui.case import Case, open_case
+from covidviz.ui.diagnose.background import Background, unfinished
 from covidviz.ui.diagnose.diagnoses import diagnoses_of, examination_of
 from covidviz.ui.diagnose.downloads import offer_exports
 from covidviz.ui.diagnose.evidence import show_evidence
@@ -32,21 +33,28 @@ def show_case(case: Case) -> None:
         # Messages come and go in here, so that the viewer keeps its place and is not built again.
         with (messages := st.container(gap="xsmall", key="messages")):
             _offer_study(case)
-            found = diagnoses_of(case.entries, modality)
-            examinations = [examination_of(case, *x) for x in zip(case.entries, found, strict=True)]
+            work = unfinished(case.entries, modality)
+            examinations = [] if work else _examinations(case, modality)
             for note in case.notes:
                 quiet(note)
-            if not examinations:
-                st.error("There is no scan among these files.", icon=":material/error:")
-                return
-            diagnoses = [examination.diagnosis for examination in examinations]
             names = distinct([entry.name for entry in case.entries])
-            if case.open_row is None:
-                statuses = [one.status for one in diagnoses]
-                case.open_row = statuses.index(min(statuses, key=("ok", "refused", "error").index))
-            if len(diagnoses) > 1:
-                show_worklist(case, diagnoses, names)
-        _show_entry(case, examinations[case.open_row], names, modality, actions, messages)
+            if len(examinations) > 1:
+                show_worklist(case, [one.diagnosis for one in examinations], names)
+        if work:
+            _show_unfinished(case, work)
+        elif case.open_row is None:
+            messages.error("There is no scan among these files.", icon=":material/error:")
+        else:
+            _show_entry(case, examinations[case.open_row], names, modality, actions, messages)
+
+
+def _examinations(case: Case, modality: Modality | None) -> list[Examination]:
+    """Of all the scans. Unless one is open, it opens the first of those that went best."""
+    found = diagnoses_of(case.entries, modality)
+    if found and case.open_row is None:
+        statuses = [one.status for one in found]
+        case.open_row = statuses.index(min(statuses, key=("ok", "refused", "error").index))
+    return [examination_of(case, *x) for x in zip(case.entries, found, strict=True)]
 
 
 def _modality_choice(case: Case) -> Modality | None:
@@ -70,6 +78,27 @@ def _offer_study(case: Case) -> None:
             st.rerun()
 
 
+def _workstation_parts(
+    case: Case, current: Examination, prior: Examination | None, work: Background | None = None
+) -> DeltaGenerator:
+    """Show the viewer and its panels, and give the reading's place. style.css arranges them."""
+    reading = st.container(key="part-reading")
+    with st.container(key="part-viewer"):
+        show_viewer(case, current, prior, work)
+    with st.container(key="part-panels"):
+        show_panels(current)
+    return reading
+
+
+def _show_unfinished(case: Case, work: Background) -> None:
+    current = work.so_far()
+    with st.container(key="workstation"), _workstation_parts(case, current, None, work):
+        st.info(
+            plain(f"Reading {current.entry.name}. Scroll meanwhile: its slices fill in."),
+            icon=":material/hourglass_top:",
+        )
+
+
 def _show_entry(
     case: Case,
     current: Examination,
@@ -90,16 +119,12 @@ def _show_entry(
         with messages, showing_errors(), showing_progress():
             prior = prior_of(case, current, modality)
 
-    with st.container(key="workstation"):  # style.css arranges its parts
-        with st.container(key="part-reading"):
+    with st.container(key="workstation"):
+        with _workstation_parts(case, current, prior):
             if found.reading:
                 reading_banner(found, name, current.left_out)
             else:
                 st.warning(plain(f"No reading for {name}. {found.reason}"), icon=":material/block:")
-        with st.container(key="part-viewer"):
-            show_viewer(case, current, prior)
-        with st.container(key="part-panels"):
-            show_panels(current)
         if found.reading:
             with st.container(key="part-answers", gap="xxsmall"):
                 _show_answers(current)

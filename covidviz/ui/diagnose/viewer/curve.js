@@ -45,7 +45,7 @@ export class Curve {
 
     context.clearRect(0, 0, width, height);
     for (let slice = 0; slice < stack.count; slice++) {
-      if (stack.frame(slice)) strip(slice, "#121b24");
+      if (stack.pixels(slice)) strip(slice, "#121b24");
     }
     for (const slice of stack.facts.leftOut) strip(slice, "#7a3b3b");
     for (const { name, colour } of this.session.data.curves) {

@@ -1,4 +1,4 @@
-"""Packing one slice with its layers for the browser. `pictures.js` unpacks it.
+"""Packing a slice's pixels, its layers or a heat map. `pictures.js` unpacks them.
 
 A frame is one zlib stream: the length of a JSON header, the header, and the bytes of each grid.
 """
@@ -23,6 +23,8 @@ from covidviz.plots.style import label_title
 from covidviz.scans.framing import SQUARE_SIZE
 from covidviz.scans.scan import Grey, Scan
 
+Line = tuple[str, str, str]  # beside the viewer: a name, its value and its tone
+
 _LONGEST_SIDE = 3072
 _MOST_VOXELS = 200_000_000  # of a study, at two bytes each in the browser's memory
 _ZERO = 2**15  # what 0 HU is stored as
@@ -41,9 +43,7 @@ def shrinkage(scan: Scan, slices: int) -> float:
     return max(1, max(scan.pixels.shape) / _LONGEST_SIDE, by_volume)
 
 
-def slice_frame(scan: Scan, found: Diagnosis, step: float) -> bytes:
-    inspection = found.inspection
-    assert inspection
+def pixel_frame(scan: Scan, step: float) -> bytes:
     values = scan.pixels if scan.hounsfield is None else scan.hounsfield
     size = [max(1, round(side / step)) for side in values.shape[::-1]]
     sent = cv2.resize(values, size, interpolation=cv2.INTER_AREA)
@@ -59,13 +59,19 @@ def slice_frame(scan: Scan, found: Diagnosis, step: float) -> bytes:
         "unit": "grey" if scan.hounsfield is None else "HU",
         "zero": 0 if scan.hounsfield is None else _ZERO,
         "spacing": scan.spacing and [step * side for side in scan.spacing],
+    }
+    return _packed(header, planes, {})
+
+
+def layer_frame(found: Diagnosis, inspection: Inspection, step: float) -> bytes:
+    about = {
         "negative": inspection.inverted,
         "crop": _placed(_Map(inspection.square), inspection, step) if inspection.cropped else None,
-        "answers": _answers(found),
+        "answers": _reading_lines(found),
         "remark": "" if found.reading else f"Not scored. {found.reason or ''}",
     }
     maps = _maps(found, inspection)
-    return _packed(header | _described(maps, inspection, step), planes, maps)
+    return _packed({"about": about} | _described(maps, inspection, step), [], maps)
 
 
 def heat_frame(inspection: Inspection, model: str, step: float) -> bytes:
@@ -74,7 +80,7 @@ def heat_frame(inspection: Inspection, model: str, step: float) -> bytes:
 
 
 def unreadable_frame(reason: str | None) -> bytes:
-    return _packed({"maps": {}, "remark": reason}, [], {})
+    return _packed({"remark": reason}, [], {})
 
 
 def _maps(found: Diagnosis, inspection: Inspection) -> dict[str, _Map]:
@@ -101,14 +107,18 @@ def _plus(inspection: Inspection) -> _Map:
     return _Map(levels, (left, top, width, height), f"{graph.node_count:,}\u00a0nodes")
 
 
-def _answers(found: Diagnosis) -> list[tuple[str, str, str]]:
-    """Name, value and tone of each line beside the viewer."""
+def _reading_lines(found: Diagnosis) -> list[Line]:
     if not found.reading:
         return []
     finding = found.reading.finding
     lines = [("Reading", f"{finding} {score_text(found.reading.score)}", str(finding))]
     if found.opacity_share is not None:
         lines.append(("Share of lung", f"{found.opacity_share:.1%}", ""))
+    return lines
+
+
+def answer_lines(found: Diagnosis) -> list[Line]:
+    lines = []
     for name, answer in found.answers.items():
         said = statement(name, answer)
         value = f"{label_title(said.label)} {score_text(said.score)}"
@@ -138,6 +148,10 @@ def _described(maps: dict[str, _Map], inspection: Inspection, step: float) -> di
 
 
 def _packed(header: dict[str, Any], planes: list[np.ndarray], maps: dict[str, _Map]) -> bytes:
-    text = json.dumps({"rows": 0, "columns": 0} | header).encode()
+    text = json.dumps({"rows": 0, "columns": 0, "maps": {}} | header).encode()
     grids = [grid.tobytes() for grid in (*planes, *(layer.levels for layer in maps.values()))]
-    return zlib.compress(b"".join([len(text).to_bytes(4, "little"), text, *grids]), 1)
+    # A scan is mostly noise, in which zlib's usual search for repeats takes long and finds none.
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    return (
+        packer.compress(b"".join([len(text).to_bytes(4, "little"), text, *grids])) + packer.flush()
+    )

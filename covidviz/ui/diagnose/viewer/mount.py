@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from covidviz import DISCLAIMER
+from covidviz.diagnosis.result import Diagnosis
 from covidviz.exports.examination import Examination
 from covidviz.exports.wording import model_title
 from covidviz.plots.overlays import EDGE_PALETTE, HEAT_PALETTE, NODE_PALETTE
@@ -17,7 +18,9 @@ from covidviz.scans.scan import Grey
 from covidviz.scans.windows import LUNG_WINDOW, SOFT_TISSUE_WINDOW, Window
 from covidviz.ui.case import Case, Workspace
 from covidviz.ui.components import component
-from covidviz.ui.diagnose.viewer.feed import Feed
+from covidviz.ui.diagnose.background import Background
+from covidviz.ui.diagnose.viewer.feed import Feed, feed_of
+from covidviz.ui.diagnose.viewer.frames import answer_lines
 from covidviz.ui.feedback import showing_errors
 from covidviz.ui.memory import remembered
 
@@ -25,6 +28,7 @@ _HERE = Path(__file__).parent
 _mount = component("viewer", sorted(_HERE.glob("*.js")), _HERE / "viewer.css")
 
 _BATCH_SECONDS = 0.8
+_READING_SECONDS = 0.3  # between two looks at a study that is being read
 _PRESETS = {
     "HU": {"Lung": LUNG_WINDOW, "Soft tissue": SOFT_TISSUE_WINDOW, "Bone": Window(400, 1800)},
     "grey": {
@@ -46,33 +50,43 @@ class Screen:
     """What the browser last said that it shows. It says nothing while the user scrolls."""
 
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
-    stacks: list[str] = field(default_factory=list)  # the feeds that it is to show
+    diagnoses: list[Diagnosis] = field(default_factory=list)  # that it is to show
+    has_reported: bool = False
     slices: list[int] = field(default_factory=list)
     picture: bytes | None = None  # a JPEG
 
 
 def screen_of(current: Examination) -> Screen:
-    return remembered("case-screen", current.whole, Screen)
+    return remembered("case-screen", current.entry, Screen)
 
 
-def show_viewer(case: Case, current: Examination, prior: Examination | None) -> None:
+def show_viewer(
+    case: Case, current: Examination, prior: Examination | None, work: Background | None = None
+) -> None:
+    """With `work`, the viewer fills in as that goes on, and runs the page again when it ends."""
     shown = [current, *([prior] if prior else [])]
-    feeds = [_feed(examination, role) for role, examination in enumerate(shown)]
+    feeds = [feed_of(examination.entry, role) for role, examination in enumerate(shown)]
     for feed in feeds:
         feed.renew()
     screen = screen_of(current)
-    if screen.stacks != (stacks := [feed.key for feed in feeds]):
-        first = screen.slices[0] if screen.slices else current.opening_slice
-        screen.stacks, screen.picture = stacks, None
+    if screen.diagnoses != (diagnoses := [examination.whole for examination in shown]):
+        first = screen.slices[0] if screen.has_reported else current.opening_slice
+        screen.diagnoses, screen.picture = diagnoses, None
         screen.slices = [first, *([current.counterparts(prior)[first]] if prior else [])]
         _offer_to_learn(case, current, first)
-    _viewer(case, screen, shown, feeds)
+    _viewer(case, screen, shown, feeds, work)
 
 
 @st.fragment
-def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Feed]) -> None:
+def _viewer(
+    case: Case, screen: Screen, shown: list[Examination], feeds: list[Feed], work: Background | None
+) -> None:
+    if work:
+        if work.has_ended(within=_READING_SECONDS):
+            st.rerun()
+        shown = [work.so_far()]
     current, workspace = shown[0], case.workspaces[shown[0].entry]
-    if workspace.left_out != current.left_out:
+    if not work and workspace.left_out != current.left_out:
         st.rerun()  # the figures lie outside this fragment
 
     def sent(event: str) -> dict[str, Any]:
@@ -80,8 +94,8 @@ def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Fe
         return st.session_state.get("viewer", {}).get(event) or {}
 
     def take_screen() -> None:
-        if (report := sent("screen")).get("stacks") == screen.stacks:
-            screen.slices = report["slices"]
+        if (report := sent("screen")).get("stacks") == [feed.key for feed in feeds]:
+            screen.slices, screen.has_reported = report["slices"], True
             screen.picture = base64.b64decode(report["picture"].partition(",")[2])
             _offer_to_learn(case, current, screen.slices[0])
 
@@ -91,13 +105,13 @@ def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Fe
 
     wish = sent("more")
     with showing_errors():
-        for feed, around in zip(feeds, screen.slices, strict=True):
-            feed.prepare(around)
-        for feed, around in zip(feeds, wish.get("slices", ()), strict=False):
-            feed.prepare(around, wish["model"], _BATCH_SECONDS / len(feeds))
+        for one, feed, around in zip(shown, feeds, screen.slices, strict=True):
+            feed.prepare(one.slices, around)
+        for one, feed, around in zip(shown, feeds, wish.get("slices", ()), strict=False):
+            feed.prepare(one.slices, around, wish["model"], _BATCH_SECONDS / len(feeds))
     _mount(
         key="viewer",
-        data=_facts(screen, shown, feeds),
+        data=_facts(screen, shown, feeds) | {"progress": work.progress if work else ""},
         on_more_change=lambda: None,
         on_screen_change=take_screen,
         on_leave_change=take_leave,
@@ -107,18 +121,14 @@ def _viewer(case: Case, screen: Screen, shown: list[Examination], feeds: list[Fe
 def show_panels(current: Examination) -> None:
     """The edge map and the graphs. They follow the viewer's slice, inside the browser."""
     titles = {"edges": "Prewitt edge map", "nodes": "The paper's graph"}
-    if current.whole.reading:
+    if current.whole.modality:
         titles["plus"] = "Plus's graph"
     data = {
         "id": screen_of(current).key,
         "panels": [{"name": name, "title": title} for name, title in titles.items()],
-        "perSlice": bool(current.whole.slices and current.whole.reading),
+        "perSlice": bool(current.whole.slices and current.whole.modality),
     }
-    _mount(key="panels", data=data)
-
-
-def _feed(examination: Examination, role: int) -> Feed:
-    return remembered(f"case-feed-{role}", examination.whole, lambda: Feed(examination))
+    _mount(key=f"panels-{len(titles)}", data=data)
 
 
 def _offer_to_learn(case: Case, current: Examination, number: int) -> None:
@@ -157,11 +167,11 @@ def _facts(screen: Screen, shown: list[Examination], feeds: list[Feed]) -> dict[
 
 def _stack(examination: Examination, feed: Feed, models: list[str]) -> dict[str, Any]:
     slices, geometry = examination.slices, examination.geometry
-    counted = examination.scored - examination.left_out
+    counted = examination.scored - examination.left_out if examination.whole.reading else set()
     return {
         "id": feed.key,
-        "frames": feed.addresses(),
-        "heat": {model: feed.addresses(model) for model in models},
+        **feed.addresses(slices, models),
+        "asked": [[number, answer_lines(one)] for number, one in enumerate(slices) if one.answers],
         "positions": geometry.positions if geometry and len(slices) > 2 else None,
         "sides": {"axial": "", "coronal": ""} | _SIDES.get(examination.whole.modality or "", {}),
         "scores": [one.reading and round(one.reading.score, 3) for one in slices],
@@ -184,7 +194,7 @@ def _layers(current: Examination) -> list[dict[str, Any]]:
         {"name": "edges", "title": "Edges", "palette": words(EDGE_PALETTE), "dims": True},
         {"name": "nodes", "title": "Nodes", **graph},
         {"name": "plus", **graph},
-        {"name": "lungs", "title": found.reading and "Lungs", "colour": LUNG_OUTLINE},
+        {"name": "lungs", "title": found.modality and "Lungs", "colour": LUNG_OUTLINE},
         {
             "name": "opacity",
             "title": found.modality == "ct" and "Opacity",

@@ -33,13 +33,18 @@ export class Panels {
     const frame = stack.frame();
     for (const panel of this.panels) this.drawPanel(panel, frame?.maps[panel.name]);
     if (this.answers.hidden) return;
-    const rows = (frame?.answers ?? []).map(([name, value, tone]) =>
-      element("div", { className: tone }, element("span", {}, name), element("b", {}, value)),
-    );
+    const row = ([name, value, tone]) =>
+      element("div", { className: tone }, element("span", {}, name), element("b", {}, value));
+    const own = frame?.answers ?? [];
+    const [asked, answers] = own.length ? stack.nearestAsked : [stack.slice, []];
     this.answers.replaceChildren(
       element("h3", {}, `This slice (${stack.slice + 1})`),
-      ...rows,
-      element("p", {}, frame?.remark ?? ""),
+      ...[...own, ...answers].map(row),
+      element(
+        "p",
+        {},
+        asked === stack.slice ? (frame?.remark ?? "") : `The models saw slice ${asked + 1}.`,
+      ),
     );
   }
 

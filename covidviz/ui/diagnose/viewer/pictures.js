@@ -77,8 +77,7 @@ function lineOfMap(map, row, width) {
   return line;
 }
 
-/** `slicesMaps` holds the maps of each slice, by name. */
-export function coronalPicture(slices, positions, row, slicesMaps) {
+export function coronalPicture(slices, positions, row) {
   const first = slices.find((slice) => slice?.rows);
   if (!first) return undefined;
   const { columns, zero, unit, spacing, step } = first;
@@ -88,7 +87,7 @@ export function coronalPicture(slices, positions, row, slicesMaps) {
   );
   const maps = {};
   for (const name of ["lungs", "opacity", "heat"]) {
-    const cut = slicesMaps.map((named) => lineOfMap(named[name], row, columns));
+    const cut = slices.map((slice) => lineOfMap(slice?.maps[name], row, columns));
     if (!cut.some(Boolean)) continue;
     const map = stacked(cut, positions, CORONAL_MAP_SIZE, CORONAL_MAP_SIZE, Uint8Array);
     maps[name] = { ...map, box: [0, 0, columns, rows] };

@@ -24,13 +24,27 @@ class Stack {
     return this.facts.frames.length;
   }
 
-  frame(number = this.slice) {
+  pixels(number) {
     return this.loaded.get(this.facts.frames[number]);
   }
 
-  mapsOf(number, model) {
-    const heat = this.loaded.get(this.facts.heat[model]?.[number]);
-    return { ...this.frame(number)?.maps, ...heat?.maps };
+  /** A slice's pixels with as many of its layers as have come. */
+  frame(number = this.slice, model = "") {
+    const pixels = this.pixels(number);
+    const [, layers, heat] = this.addresses(number, model).map((one) => this.loaded.get(one));
+    return pixels && { ...pixels, ...layers?.about, maps: { ...layers?.maps, ...heat?.maps } };
+  }
+
+  /** Each is null until the server has prepared it, and empty if the slice has none. */
+  addresses(number, model) {
+    const { frames, layers, heat } = this.facts;
+    return [frames[number], layers[number], model in heat ? heat[model][number] : ""];
+  }
+
+  /** The models' answers on the nearest slice that they saw, and its number. */
+  get nearestAsked() {
+    const distance = ([number]) => Math.abs(number - this.slice);
+    return this.facts.asked.toSorted((a, b) => distance(a) - distance(b))[0] ?? [this.slice, []];
   }
 
   /** How many rows a coronal cut can choose from. */
@@ -45,9 +59,8 @@ class Stack {
   coronalPicture(model) {
     const key = [this.row, this.loaded.size, model].join();
     if (this.coronal.key !== key) {
-      const slices = this.facts.frames.map((_, number) => this.frame(number));
-      const maps = slices.map((_, number) => this.mapsOf(number, model));
-      const picture = coronalPicture(slices, this.facts.positions, this.row, maps);
+      const slices = this.facts.frames.map((_, number) => this.frame(number, model));
+      const picture = coronalPicture(slices, this.facts.positions, this.row);
       this.coronal = { key, picture };
     }
     return this.coronal.picture;
@@ -57,7 +70,7 @@ class Stack {
   nextAddress(model) {
     for (let distance = 0; distance < this.count; distance++) {
       for (const number of [this.slice + distance, this.slice - distance]) {
-        for (const address of [this.facts.frames[number], this.facts.heat[model]?.[number]]) {
+        for (const address of this.addresses(number, model)) {
           if (address && !this.requested.has(address)) return address;
         }
       }
@@ -65,10 +78,9 @@ class Stack {
     return undefined;
   }
 
-  /** For each slice, whether the server has prepared what is needed to show it. */
-  prepared(model) {
-    const heat = this.facts.heat[model];
-    return this.facts.frames.map((frame, number) => Boolean(frame) && heat?.[number] !== null);
+  /** The addresses of all the frames that it takes to show every slice. */
+  needed(model) {
+    return this.facts.frames.flatMap((_, number) => this.addresses(number, model));
   }
 }
 
@@ -84,6 +96,7 @@ class Session {
     this.coronal = false;
     this.linked = true;
     this.unreported = false;
+    this.hasScrolled = false;
     this.resetView();
   }
 
@@ -97,15 +110,18 @@ class Session {
   /** Take what Python has sent. Stacks that were here before keep their slice and measures. */
   update(data) {
     const known = new Map(this.stacks.map((stack) => [stack.facts.id, stack]));
+    const isRead = this.data?.progress && !data.progress;
     this.data = data;
     this.stacks = data.stacks.map((facts) =>
       Object.assign(known.get(facts.id) ?? new Stack(facts), { facts }),
     );
     this.coronal &&= this.hasCoronal;
+    if (isRead && !this.hasScrolled) this.stacks[0].slice = data.stacks[0].opening;
+    if (!data.models.some(({ name }) => name === this.model)) this.model = "";
     if (known.size && this.stacks.some((stack) => !known.has(stack.facts.id))) {
       this.goTo(this.stacks[0], this.stacks[0].slice);
     }
-    this.unreported ||= known.size !== this.stacks.length;
+    this.unreported ||= isRead || known.size !== this.stacks.length;
     this.redraw();
   }
 
@@ -158,9 +174,7 @@ class Session {
   }
 
   picture(stack) {
-    if (this.coronal) return stack.coronalPicture(this.model);
-    const frame = stack.frame();
-    return frame && { ...frame, maps: stack.mapsOf(stack.slice, this.model) };
+    return this.coronal ? stack.coronalPicture(this.model) : stack.frame(stack.slice, this.model);
   }
 
   windowOf(picture) {
@@ -174,6 +188,7 @@ class Session {
   }
 
   goTo(stack, slice) {
+    this.hasScrolled = true;
     stack.slice = clamp(slice, 0, stack.count - 1);
     for (const other of this.linked ? this.stacks : []) {
       if (other !== stack) other.slice = stack.facts.counterparts[stack.slice];

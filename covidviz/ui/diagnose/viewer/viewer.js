@@ -128,12 +128,16 @@ export class Viewer {
 
   bar() {
     const { session } = this;
-    const layers = session.data.layers.filter((layer) => layer.title);
-    const chips = layers.map(({ name, title, colour }) => {
+    const chips = session.data.layers.map(({ name, colour }, number) => {
       const chip = this.chip(
-        title,
+        "",
         () => session.toggleLayer(name),
-        () => ({ ariaPressed: session.layers.has(name), disabled: session.coronal && !colour }),
+        () => ({
+          textContent: session.data.layers[number].title || "",
+          hidden: !session.data.layers[number].title,
+          ariaPressed: session.layers.has(name),
+          disabled: session.coronal && !colour,
+        }),
       );
       chip.style.setProperty("--mark", colour ?? "#dce6ee");
       return chip;
@@ -175,16 +179,19 @@ export class Viewer {
 
   heatMenu() {
     const { session } = this;
-    const options = [{ name: "", title: "No heat map" }, ...session.data.models].map(
-      ({ name, title }) => element("option", { value: name }, title),
-    );
-    const menu = element("select", { ariaLabel: "Heat map" }, ...options);
+    const menu = element("select", { ariaLabel: "Heat map" });
     menu.onchange = () => {
       session.model = menu.value;
       session.changed();
       this.askForMore();
     };
-    return this.control(menu, () => ({ value: session.model, hidden: options.length === 1 }));
+    return this.control(menu, () => {
+      const models = [{ name: "", title: "No heat map" }, ...session.data.models];
+      if (menu.length !== models.length) {
+        menu.replaceChildren(...models.map(({ name, title }) => new Option(title, name)));
+      }
+      return { value: session.model, hidden: models.length === 1 };
+    });
   }
 
   strip() {
@@ -220,19 +227,20 @@ export class Viewer {
     for (const pane of this.panes) pane.draw();
     if (session.stacks[0].count > 1) this.curve.draw();
     const ready = session.stacks.flatMap((stack) =>
-      stack.prepared(session.model).map((prepared, slice) => prepared && stack.frame(slice)),
+      stack.needed(session.model).flatMap((one) => (one === "" ? [] : stack.loaded.has(one))),
     );
     const part = ready.filter(Boolean).length / ready.length;
-    this.status.textContent = part < 1 ? `${Math.floor(100 * part)}%` : "";
-    this.root.ariaBusy = part < 1 || session.fetching > 0;
+    const { progress } = session.data;
+    this.status.textContent = progress || (part < 1 ? `${Math.floor(100 * part)}%` : "");
+    this.root.ariaBusy = Boolean(progress) || part < 1;
     this.root.dataset.tool = session.tool;
   }
 
   /** The server prepares slices a few at a time, those nearest to the screen first. */
   askForMore() {
     clearTimeout(this.retry);
-    const { stacks, model } = this.session;
-    if (stacks.every((stack) => stack.prepared(model).every(Boolean))) return;
+    const { stacks, model, data } = this.session;
+    if (!data.progress && !stacks.some((stack) => stack.needed(model).includes(null))) return;
     this.send("more", { slices: stacks.map((stack) => stack.slice), model });
     this.retry = setTimeout(() => this.askForMore(), ASK_AGAIN_AFTER);
   }

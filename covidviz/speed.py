@@ -1,0 +1,26 @@
+"""Two settings of Python and its allocator, which cost a short job a quarter of its time."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_LARGE_BLOCK = 30 * 10**6
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """torch makes a million objects that never die. The collector needn't search them, ever."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each feature map back to the system, and then pays for its pages again.
+
+    It stops doing so for blocks smaller than one that it has seen freed: see mallopt(3).
+    """
+    bytes(_LARGE_BLOCK)

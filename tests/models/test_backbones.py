@@ -1,0 +1,45 @@
+"""Our own layers, which spare prediction three slow imports, against the libraries' ones."""
+
+import pytest
+import timm
+import torch
+from torchvision import models
+
+from covidviz.models.families import build_network
+from covidviz.models.pretrained import as_colour
+from covidviz.models.resnet import ResNetStages
+from covidviz.models.spec import InputSettings, Spec
+from covidviz.models.transformer import VisionTransformer
+
+IMAGES = torch.rand(2, 1, 64, 64, generator=torch.Generator().manual_seed(0))
+
+
+@pytest.mark.parametrize("name", ["vgg16", "alexnet"])
+def test_a_convolutional_backbone_is_torchvisions(name):
+    spec = Spec(family=f"siamese-{name}", modality="cxr", labels=("a", "b"), input=InputSettings())
+    ours = build_network(spec).backbone
+    with torch.device("meta"):
+        theirs = getattr(models, name)().features[:-1]
+    theirs.load_state_dict(ours.state_dict(), assign=True)
+    assert torch.equal(ours(as_colour(IMAGES)), theirs(as_colour(IMAGES)))
+
+
+def test_the_resnet_stages_are_torchvisions():
+    theirs, ours = models.resnet18().eval(), ResNetStages(3).eval()
+    ours.load_state_dict({key: theirs.state_dict()[key] for key in ours.state_dict()})
+    stages = torch.nn.Sequential(*[*theirs.children()][:7])
+    assert torch.allclose(ours(IMAGES)[-1], stages(as_colour(IMAGES)), atol=1e-4)
+
+
+def test_the_transformer_is_timms_and_takes_weights_for_other_sizes():
+    shape = {"img_size": 64, "patch_size": 16}
+    theirs = timm.create_model("vit_small_patch14_dinov2", init_values=0.5, **shape).eval()
+    ours = VisionTransformer(64)
+    ours.load_state_dict(theirs.state_dict())
+    pictures, every_place = as_colour(IMAGES), torch.arange(16).expand(2, -1)
+    expected = theirs.forward_features(pictures)[:, 1:]
+    assert torch.allclose(ours(pictures, every_place), expected, atol=1e-4)
+
+    other = timm.create_model("vit_small_patch14_dinov2", img_size=98).state_dict()
+    expected = timm.models.vision_transformer.checkpoint_filter_fn(other, theirs)
+    assert all(torch.allclose(x, expected[key]) for key, x in ours.resampled(other).items())
