@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from covidviz.notebook.training import train
 
 __all__ = ["DISCLAIMER", "evaluate", "predict", "train"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 DISCLAIMER = "For research and teaching. covidviz is not a medical device."
 
 _HOMES = {"predict": "prediction", "evaluate": "evaluation", "train": "training"}

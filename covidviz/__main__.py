@@ -1,3 +1,5 @@
+"""`python -m covidviz`, which is the `covidviz` command."""
+
 from covidviz.cli import main
 
 raise SystemExit(main())

@@ -13,7 +13,7 @@ _OUT_OF_MEMORY = (
     *("out of memory", "alloc_failed", "allocation_failed", "invalid buffer size"),
     *("can't allocate memory", "not enough memory"),
 )
-_OF_THE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
+OF_THE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 
 
 class CovidvizError(Exception):
@@ -32,6 +32,7 @@ def is_expected(error: BaseException) -> bool:
 
 
 def explain(error: Exception) -> str:
+    """The cause of an error, in words for the user."""
     if isinstance(error, CovidvizError):
         return str(error)
     if isinstance(error, OSError):
@@ -47,7 +48,7 @@ def _explain_file_error(error: OSError) -> str:
         return f"A file {cause}"
     path = Path(error.filename).absolute()
     folder = next((x for x in path.parents if os.path.isdir(x)), path.parent)  # noqa: PTH112
-    is_ours = error.errno in _OF_THE_DISK and path.is_relative_to(settings.home().absolute())
+    is_ours = error.errno in OF_THE_DISK and path.is_relative_to(settings.home().absolute())
     advice = " Put that right, or set COVIDVIZ_HOME to another folder." if is_ours else ""
     return f"A file in {folder} {cause}{advice}"
 

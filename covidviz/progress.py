@@ -31,6 +31,7 @@ def listening(listener: Listener, *notices: NoticeListener) -> Iterator[None]:
 
 
 def advance(title: str, done: int, total: int) -> None:
+    """Tell the listener how far a step has come. It may raise `Stopped`."""
     _listener.get()(title, done, total)
 
 
@@ -41,6 +42,7 @@ def notify(text: str) -> None:
 
 
 def track(items: Sequence[Item], title: str) -> Iterator[Item]:
+    """The items, one by one, with an `advance` before each and at the end."""
     for done, item in enumerate(items):
         advance(title, done, len(items))
         yield item

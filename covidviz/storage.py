@@ -36,6 +36,7 @@ def patiently(action: Callable[[], Result]) -> Result:
 
 
 def move(folder: Path, target: Path) -> Path:
+    """Rename a folder, waiting a little for Windows to allow it."""
     return patiently(lambda: folder.rename(target))
 
 
@@ -108,6 +109,7 @@ def _remove_scratch(scratch: Path) -> None:
 
 
 def cache_folder() -> Path:
+    """This release's part of the cache."""
     return settings.home() / "cache" / __version__
 
 

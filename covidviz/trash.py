@@ -25,6 +25,7 @@ def discarded(parent: Path) -> list[Path]:
 
 
 def restore(deleted: Path) -> Path:
+    """Put one of `discarded` back where it was, unless its name is taken."""
     target = deleted.parents[2] / deleted.name
     if target.exists():
         raise CovidvizError(f"'{target.name}' is already there.")
@@ -38,6 +39,7 @@ def purge(deleted: Path) -> None:
 
 
 def purge_expired(parent: Path) -> None:
+    """Delete for good what has waited for more than `KEPT_DAYS`."""
     for slot in (parent / _TRASH).glob("[0-9]*"):
         if slot.name.isdigit() and time.time() - int(slot.name) / 1e9 > KEPT_DAYS * 86_400:
             shutil.rmtree(slot, ignore_errors=True)

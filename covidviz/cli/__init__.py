@@ -22,6 +22,7 @@ from covidviz.progress import listening
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. Expected errors print one line."""
     write_any_text()
     parser = argparse.ArgumentParser(
         prog="covidviz",

@@ -10,6 +10,7 @@ from covidviz.errors import CovidvizError
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser(
         "check-device",
         help="try training on this computer's GPU and CPU",
@@ -22,6 +23,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print each check. The status is 1 if a device fails."""
     import pandas as pd
 
     from covidviz.training.device_check import SETTING, TRAINED_BY_STEPS, check_devices

@@ -15,6 +15,7 @@ DATASET_HELP = "class folders, a zip or a CSV file"
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser("dataset", help="audit labelled scans before training on them")
     add = parser.add_argument
     add("datasets", nargs="+", type=Path, metavar="PATH", help=DATASET_HELP)
@@ -26,6 +27,7 @@ def add_to(commands: Any) -> None:
 
 
 def add_column_options(parser: argparse.ArgumentParser) -> None:
+    """Add --table and --column, which answer questions about a dataset's table."""
     add = parser.add_argument_group("if a dataset's table is unclear").add_argument
     add("--table", metavar="NAME", help="the CSV file to read, or 'folders' for none")
     add(
@@ -46,10 +48,12 @@ def _role_and_name(text: str) -> tuple[str, str]:
 
 
 def given_columns(options: argparse.Namespace) -> dict[str, str]:
+    """Those answers, as `open_dataset` takes them."""
     return dict(options.column) | ({"table": options.table} if options.table else {})
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print the audit."""
     from covidviz.datasets.dataset import open_dataset
 
     dataset = open_dataset(options.datasets, columns=given_columns(options))
@@ -68,12 +72,7 @@ def describe_audit(dataset: "Dataset", *, with_obstacle: bool = True) -> str:
     lines = [found.summary, f"  {'':<{width}}" + "".join(f"{split:>10}" for split in splits)]
     for label, row in found.counts.items():
         lines.append(f"  {label:<{width}}" + "".join(f"{count:>10,}" for count in row.values()))
-    lines += found.notes
-    if found.border_accuracy is not None:
-        lines.append(
-            f"Shortcut check: the image border alone gives {found.border_accuracy:.0%} balanced "
-            "accuracy."
-        )
+    lines += found.notes + found.shortcut_check
     obstacles = [found.obstacle] if found.obstacle and with_obstacle else []
     lines += [f"Warning: {warning}" for warning in obstacles + found.warnings]
     lines += [f"Unreadable: {dataset.shown(path)}. {why}" for path, why in dataset.unreadable]

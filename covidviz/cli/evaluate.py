@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser("evaluate", help="measure models on labelled scans")
     add = parser.add_argument
     add("datasets", nargs="+", type=Path, metavar="DATASET", help=DATASET_HELP)
@@ -69,6 +70,7 @@ def _share(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print each model's figures, or a template for an outside model."""
     if options.write_card and (options.include_seen or options.question or options.predictions):
         raise CovidvizError(
             "A card holds a stored model's figures on its own classes and on new scans, so "

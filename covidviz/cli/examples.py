@@ -9,6 +9,7 @@ from covidviz.errors import CovidvizError
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser("examples", help="save the real example scans, for use offline")
     parser.add_argument(
         "folder",
@@ -21,6 +22,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Save the examples. The status is 1 if any is missing."""
     import pooch
 
     from covidviz.scans.examples import examples

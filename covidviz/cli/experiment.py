@@ -18,6 +18,7 @@ _NAMES = (
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser("experiment", help="repeat one of the papers' experiments")
     add = parser.add_argument
     add("name", metavar="NAME", help=_NAMES)
@@ -35,8 +36,10 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Wait for a turn, run the experiment, and print its rows."""
     import pandas as pd
 
+    from covidviz.jobs.claims import claimed
     from covidviz.jobs.requests import experiment_job
     from covidviz.jobs.runs import Run
     from covidviz.jobs.work import carry_out
@@ -49,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
     check_experiment(experiment, job.datasets, job.columns)
     running = Run.create(job)
     # torch announces its downloads on standard output, which would spoil the JSON.
-    with running.claimed(ProgressBars()), redirect_stdout(sys.stderr):
+    with claimed(running, ProgressBars()), redirect_stdout(sys.stderr):
         carry_out(running)
     if (result := running.read("results")) is None:
         raise CovidvizError(running.status.message)

@@ -11,6 +11,7 @@ from covidviz.errors import CovidvizError
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser("graph", help="turn a scan, or a dataset, into Prewitt graphs")
     add = parser.add_argument
     add("path", type=Path, metavar="FILE", help="a scan; with --tu, a dataset")
@@ -26,6 +27,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Count or write one scan's graph, or export a dataset's."""
     from covidviz.graphs.pixel_graph import edge_graph
     from covidviz.graphs.writers import graphml
     from covidviz.scans.framing import to_square

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser("predict", help="read scans, folders of scans or CT series")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     parser.add_argument("--modality", choices=["cxr", "ct"], help="default: detected")
@@ -49,6 +50,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print each scan's diagnosis. The status is 1 unless all were read and exported."""
     if options.export:
         options.export.mkdir(parents=True, exist_ok=True)  # fails before the long work, not after
     elif options.export_dicom or options.title:

@@ -6,6 +6,7 @@ from covidviz import settings
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
+    """Add the app's options, and make it what runs without a command."""
     parser.add_argument(
         "--port", type=int, help="the app's port (default: the first free from 8501)"
     )
@@ -14,6 +15,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Serve the app until it is interrupted."""
     from streamlit.web.cli import main
 
     # The address and the rest come from the .streamlit folder beside the script.

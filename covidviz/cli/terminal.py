@@ -41,6 +41,7 @@ def say(text: str) -> None:
 
 
 def remark(text: str) -> None:
+    """A line on standard error, which stays out of piped results."""
     tqdm.write(_printable(text), sys.stderr)
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def add_to(commands: Any) -> None:
+    """Add the command and its options."""
     parser = commands.add_parser(
         "train",
         help="train a model on labelled scans",
@@ -50,7 +51,9 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Wait for a turn, train or resume, and say where the model was saved."""
     from covidviz.datasets.dataset import Dataset
+    from covidviz.jobs.claims import claimed
     from covidviz.jobs.requests import TrainingRequest
     from covidviz.jobs.runs import all_runs, run_for
     from covidviz.jobs.work import carry_out
@@ -83,7 +86,7 @@ def run(options: argparse.Namespace) -> int:
     if any(other.is_active for other in all_runs()):
         remark("Waiting for the runs ahead in the queue.")
     training = run_for(job)
-    with training.claimed(ProgressBars()):
+    with claimed(training, ProgressBars()):
         try:
             carry_out(training, lambda history: remark(describe_epoch(history)), show_dataset)
         except NoWeightsError:  # the run's own message is for the page too, so it names no flag
@@ -105,6 +108,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def describe_epoch(history: "list[Epoch]") -> str:
+    """The last epoch's figures, on one line."""
     parts = (
         f"{split}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in figures.items())
         for split, figures in history[-1].items()

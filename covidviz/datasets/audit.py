@@ -16,6 +16,8 @@ _SHORTCUT = 0.3  # of the way from chance to perfect
 
 @dataclass(frozen=True)
 class Audit:
+    """A dataset's counts, and what is suspect in it."""
+
     counts: dict[str, dict[str, int]]  # of the scans in use, by class and then by split
     patients: int | None  # None without patient ids
     copies: list[tuple[Sample, Sample]]
@@ -27,6 +29,7 @@ class Audit:
 
     @property
     def summary(self) -> str:
+        """Such as "300 scans, 80 patients, 3 classes"."""
         scans = sum(sum(row.values()) for row in self.counts.values())
         counted = {"scan": scans, "patient": self.patients, "class": len(self.counts)}
         return ", ".join(
@@ -35,8 +38,17 @@ class Audit:
             if count
         )
 
+    @property
+    def shortcut_check(self) -> list[str]:
+        """Its result as a sentence, or none if the dataset is too small for it."""
+        if self.border_accuracy is None:
+            return []
+        accuracy = f"{self.border_accuracy:.0%} balanced accuracy"
+        return [f"Shortcut check: the image border alone gives {accuracy}."]
+
 
 def audit(dataset: Dataset) -> Audit:
+    """Look for imbalance, copies, patients across splits and a shortcut in the border."""
     samples, used = dataset.readable, dataset.samples
     tally = Counter((sample.label, sample.split) for sample in used)
     present = [split for split in SPLITS if any(split == other for _, other in tally)]

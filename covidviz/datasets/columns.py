@@ -57,11 +57,13 @@ class ScanIndex:
         return by_ending
 
     def find(self, cell: str) -> list[Path]:
+        """Every scan that a cell may mean."""
         parts = tuple(part for part in re.split(r"[/\\]", tidy(cell)) if part not in ("", "."))
         endings = [parts, *(("/", *parts[start:]) for start in range(1, len(parts)))]
         return next(filter(None, map(self._by_ending.get, endings)), [])
 
     def named_in(self, table: Table, column: str) -> set[Path]:
+        """Every scan that some cell of a column may mean."""
         return {path for cell in {*table.cells(column)} for path in self.find(cell)}
 
 
@@ -106,6 +108,7 @@ def choose_columns(
 
 
 def is_yes_or_no(cells: Sequence[str]) -> bool:
+    """Whether a column holds only flags, such as 0 and 1, and some are set."""
     values = {cell.casefold() for cell in cells}
     return bool(values & YES) and values <= YES | NO
 

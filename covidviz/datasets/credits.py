@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Credit(NamedTuple):
+    """Who made a source, and on what terms it may be used."""
+
     credit: str
     terms: str
 
@@ -39,4 +41,5 @@ _CREDITS = {
 
 
 def credit_for(source: str) -> Credit:
+    """It is "not given" for a source that covidviz doesn't know."""
     return _CREDITS.get(source, Credit("not given", "not given"))

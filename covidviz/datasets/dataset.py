@@ -24,6 +24,8 @@ MAX_SCANS = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Labelled scans with their splits, and what was found in looking at each file."""
+
     readable: list[Sample]  # each with a split
     unreadable: list[tuple[Path, str]]
     copies: Pairs  # of `readable`, as are the next three

@@ -57,6 +57,7 @@ def write_tu(
 
 
 def tu_zip(samples: Sequence[Sample], *, node_labels: bool) -> bytes:
+    """What `write_tu` writes, as a zip."""
     with tempfile.TemporaryDirectory() as scratch:
         write_tu(samples, Path(scratch, "graphs"), node_labels=node_labels)
         return Path(shutil.make_archive(f"{scratch}/graphs", "zip", scratch, "graphs")).read_bytes()

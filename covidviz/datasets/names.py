@@ -38,10 +38,12 @@ def split_within(name: str) -> tuple[Split | None, str]:
 
 
 def is_mask_folder(name: str) -> bool:
+    """Such as "masks" or "lung segmentations"."""
     return bool(_MASKS.fullmatch(name))
 
 
 def is_mask_file(stem: str) -> bool:
+    """Such as "scan17_mask"."""
     return bool(re.search(r"[\W_]mask$", stem, re.IGNORECASE))
 
 

@@ -18,6 +18,8 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 
 @dataclass(frozen=True)
 class Sample:
+    """A scan's file, its label, and what else its dataset says of it."""
+
     path: Path
     label: str
     source: str
@@ -30,12 +32,15 @@ class Sample:
 
     @property
     def has_patient_id(self) -> bool:
+        """Whether a table, a folder or a header says whose it is."""
         return self.patient != str(self.path)
 
     def scan(self) -> Scan:
+        """Read from its file, each time anew."""
         return self._read(self.path)
 
     def square(self) -> Grey:
+        """The scan without its margins, at 224 x 224."""
         return to_square(self.scan().pixels)
 
     def mask(self, path: Path | None) -> Mask:

@@ -21,18 +21,22 @@ _MARKER = ".dataset.json"
 
 
 def stored_folder() -> Path:
+    """Where uploaded and drawn datasets are kept."""
     return settings.home() / "datasets"
 
 
 def stored_datasets() -> list[Path]:
+    """Their folders, by name."""
     return sorted(marker.parent for marker in stored_folder().glob(f"*/{_MARKER}"))
 
 
 def mark_as_dataset(folder: Path) -> None:
+    """Write the file that lists a folder among `stored_datasets`, with its version."""
     (folder / _MARKER).write_text(json.dumps({"format_version": 1}))
 
 
 def store_zip(archive: File) -> Path:
+    """Keep a zip's files as a dataset, and return its folder."""
     if archive.format() != "zip":
         raise CovidvizError(f"{archive.name} is not a zip. Bring a zip of the dataset's folder.")
     return store_files(PurePosixPath(archive.name).stem, _members(archive))

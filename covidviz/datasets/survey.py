@@ -21,6 +21,8 @@ _RING = np.pad(np.zeros((14, 14), bool), 1, constant_values=True)
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """A row for each sample."""
+
     faults: list[str]  # why each sample can't be read, or ""
     fingerprints: Grey  # (samples, 32)
     borders: Grey  # (samples, 60): the outermost ring of a 16 x 16 thumbnail
@@ -28,6 +30,7 @@ class Survey:
 
 
 def survey(samples: Sequence[Sample]) -> Survey:
+    """Decode every file once. The result is cached until one of them changes."""
     listing = repr([_state(sample.path) for sample in samples])
     name = hashlib.sha256(listing.encode()).hexdigest()
     faults, fingerprints, borders = cached_arrays("surveys", name, lambda: _look(samples))

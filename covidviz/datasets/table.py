@@ -37,11 +37,14 @@ def column_key(name: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Its header and its rows, each cell without the spaces around it."""
+
     path: Path
     columns: list[str]
     rows: dict[int, list[str]]  # by line number
 
     def cells(self, column: str) -> list[str]:
+        """One column, from the top down."""
         number = self.columns.index(column)
         return [row[number] for row in self.rows.values()]
 
@@ -52,10 +55,12 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
+    """A CSV file on disk, as `parse_table` reads it."""
     return parse_table(path, path.read_bytes())
 
 
 def parse_table(path: Path, content: bytes) -> Table:
+    """UTF-8 text with commas, semicolons, tabs or bars. `path` names it in messages."""
     try:
         return _parse(path, io.StringIO(content.decode("utf-8-sig"), newline="").readlines())
     except UnicodeDecodeError:

@@ -23,6 +23,8 @@ def clear_label(spec: Spec) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
+    """One classifier's probability for each of its labels, and how long it took."""
+
     probabilities: dict[str, float]
     seconds: float
     clear_label: str | None = None
@@ -30,6 +32,7 @@ class Answer:
 
     @property
     def label(self) -> str:
+        """The likeliest."""
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
     @property
@@ -42,6 +45,7 @@ class Answer:
 
 @torch.inference_mode()
 def ask(checkpoint: Checkpoint, inspection: Inspection) -> Answer:
+    """Run a stored classifier on its own view of the scan."""
     network = checkpoint.network(Classifier)
     spec, start = network.spec, time.perf_counter()
 

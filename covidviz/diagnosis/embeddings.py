@@ -14,17 +14,21 @@ from covidviz.scans.scan import Floats
 
 
 def embed(checkpoint: Checkpoint, inspection: Inspection) -> Tensor:
+    """A scan as a Siamese model's vector."""
     return torch.tensor(ask(checkpoint, inspection).embedding)
 
 
 @dataclass(frozen=True)
 class Likeness:
+    """How alike a Siamese model finds two scans."""
+
     distance: float
     same_class_probability: float
 
 
 @torch.inference_mode()
 def likeness(checkpoint: Checkpoint, first: Tensor, second: Tensor) -> Likeness:
+    """From two embeddings of the same model."""
     same = checkpoint.network(Siamese).verify(first, second).softmax(0)[1]
     return Likeness(torch.dist(first, second).item(), same.item())
 
@@ -38,10 +42,12 @@ def fit_map(embeddings: Tensor, labels: Tensor) -> dict[str, Tensor]:
 
 
 def map_points(checkpoint: Checkpoint) -> tuple[Floats, Sequence[str]]:
+    """Where some training scans lie on the model's map, and their labels."""
     labels = checkpoint.card.spec.labels
     numbers = checkpoint.extra("map_labels").tolist()
     return checkpoint.extra("map_points").numpy(), [labels[number] for number in numbers]
 
 
 def place_on_map(checkpoint: Checkpoint, embedding: Tensor) -> Floats:
+    """From (..., width) to the map's two axes."""
     return ((embedding - checkpoint.extra("map_centre")) @ checkpoint.extra("map_axes").T).numpy()

@@ -29,6 +29,8 @@ _RIVAL_AREA = 0.3  # of the largest panel. Less is a thumbnail
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
+    """A scan as it is made ready for the models, or why it is refused."""
+
     box: Box  # where the square lies on the scan
     square: Grey  # a positive, even if the scan was a negative
     modality: Modality
@@ -53,6 +55,7 @@ class Inspection:
         )
 
     def view(self, settings: InputSettings) -> View:
+        """What a model with these settings is shown."""
         return make_view(self.square, settings, self.lungs, widen=not self.masked)
 
     def through(self, checkpoint: Checkpoint, run: Callable[[View], Arrays]) -> Arrays:
@@ -63,10 +66,12 @@ class Inspection:
 
     @property
     def shows_lung(self) -> bool:
+        """Whether there is enough lung for a reading."""
         return why.shows_lung(self.lungs, self.modality)
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What was done to the scan that its reader should know."""
         done = {
             "It was a negative, so it was inverted.": self.inverted,
             "The scan was found inside a larger picture, and only it was read.": self.cropped,
@@ -110,6 +115,7 @@ def with_lungs(framed: Inspection) -> Inspection:
 
 
 def is_negative(scan: Scan, square: Grey) -> bool:
+    """Whether its greys are inverted. Hounsfield values never are."""
     return scan.hounsfield is None and judge(square).negative
 
 

@@ -20,6 +20,8 @@ _OTHER_VIEW_DISTANCE = 1.5  # times the limit. Photos lie further out than a che
 
 @dataclass(frozen=True)
 class Verdict:
+    """What the input check takes a picture for."""
+
     modality: Modality
     negative: bool
     is_chest: bool
@@ -29,11 +31,13 @@ class Verdict:
 
     @property
     def passes(self) -> bool:
+        """Whether it is a chest scan like those that the models know."""
         return self.is_chest and not self.far
 
 
 @torch.inference_mode()
 def judge(square: Grey, stated: Modality | None = None, *, cache: bool = False) -> Verdict:
+    """`stated` is the modality that the user or the header names."""
     checkpoint = find_checkpoint(INPUT_CHECK, None)
     check = checkpoint.network(InputCheck)
 

@@ -20,6 +20,8 @@ CONSOLIDATION_FROM = -300  # Hounsfield units
 
 @dataclass(frozen=True, eq=False)
 class Opacity:
+    """What the opacity finder makes of one slice."""
+
     mask: Mask  # on the square, inside the lungs
     share: float  # of the lungs
     presence: float  # log-odds that the slice has any

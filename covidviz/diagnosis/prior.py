@@ -5,7 +5,6 @@ import numpy as np
 from covidviz.diagnosis.result import Diagnosis
 from covidviz.errors import CovidvizError
 from covidviz.models.families import FAMILIES, shipped_classifiers
-from covidviz.models.siamese import Siamese
 from covidviz.scans.scan import Geometry, Modality
 
 _LUNG_TAIL = 0.005  # of the lung at either end, so that no stray slice moves the alignment
@@ -27,7 +26,7 @@ def _kind(diagnosis: Diagnosis) -> str:
 
 def siamese_models(modality: Modality) -> list[str]:
     """The shipped models that can give the distance between two scans."""
-    return [x for x in shipped_classifiers(modality) if issubclass(FAMILIES[x].network, Siamese)]
+    return [x for x in shipped_classifiers(modality) if FAMILIES[x].network.has_embeddings]
 
 
 def places_along_lungs(diagnosis: Diagnosis, geometry: Geometry | None) -> np.ndarray:

@@ -27,6 +27,8 @@ _SURE = math.log(2)  # two models disagree when each gives odds of 2 to 1 on the
 
 @dataclass(frozen=True)
 class Reading:
+    """The finding, and the score that it follows from."""
+
     finding: Finding
     score: float  # 0 to 1. It assumes that half of all scans have a finding
     disagreement: bool = False

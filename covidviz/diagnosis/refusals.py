@@ -24,6 +24,7 @@ _TALLEST_AT_COLUMN = {2: 0.6, -3: 0.6}
 
 
 def shows_lung(lungs: Mask, modality: Modality) -> bool:
+    """Whether the lungs take up enough of the square to be read."""
     return bool(lungs.mean() >= _LEAST_LUNG_SHARE[modality])
 
 
@@ -41,6 +42,7 @@ def plain_refusal(scan: Scan, square: Grey) -> str | None:
 
 
 def kind_refusal(verdict: Verdict, square: Grey, stated: Modality | None) -> str | None:
+    """What the input check objects to, if anything."""
     if verdict.passes:
         if stated in (None, verdict.modality):
             return None
@@ -57,6 +59,7 @@ def kind_refusal(verdict: Verdict, square: Grey, stated: Modality | None) -> str
 def lung_refusal(
     square: Grey, lungs: Mask, modality: Modality, *, in_hounsfield: bool
 ) -> str | None:
+    """What is wrong with the lungs that were found, if anything."""
     if not shows_lung(lungs, modality):
         return NO_LUNGS
     if modality == "ct" and not in_hounsfield and is_soft_tissue_window(square, lungs):

@@ -52,7 +52,7 @@ class Diagnosis:
         """The slice with the largest opacity, or with the most lung if there are only specks."""
         if self.reading is None:
             return len(self.slices) // 2
-        opacity = [0 if x.opacity is None else np.count_nonzero(x.opacity) for x in self.slices]
+        opacity = [0 if x.opacity is None else int(x.opacity.sum()) for x in self.slices]
         lung = [one.lung_pixels for one in self.slices]
         return int(np.argmax(opacity if max(opacity) > _SPECK_PIXELS else lung))
 

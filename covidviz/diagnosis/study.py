@@ -81,13 +81,14 @@ def _as_volume(series: Series, box: Box, read: Sequence[Diagnosis]) -> Diagnosis
     seen = {number: one.inspection for number, one in enumerate(slices) if one.inspection}
     positions = [series.geometry.positions[x] if series.geometry else x for x in seen]
     pixel_volumes = volumes.thicknesses(positions) * _pixel_area(series, box)
-    lungs = volumes.true_lungs(np.stack([one.lungs for one in seen.values()]), pixel_volumes)
+    kept = volumes.true_lungs([one.lungs for one in seen.values()], pixel_volumes)
+    lungs = np.stack(kept)
     if not lungs.any():
         return Diagnosis(series.name, "refused", NO_LUNGS, slices=tuple(slices))
     zones = volumes.label_zones(lungs, [one.square for one in seen.values()], pixel_volumes)
     for row, (number, inspection) in enumerate(seen.items()):
-        if not np.array_equal(lungs[row], inspection.lungs):
-            slices[number] = _read_slice(slices[number], replace(inspection, lungs=lungs[row]))
+        if kept[row] is not inspection.lungs:
+            slices[number] = _read_slice(slices[number], replace(inspection, lungs=kept[row]))
         slices[number] = replace(slices[number], zones=zones[row], pixel_volume=pixel_volumes[row])
 
     notes = [*dict.fromkeys(note for one in slices for note in one.notes)]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from covidviz.diagnosis.answers import Answer, ask
+from covidviz.diagnosis.pieces import Sizes
 from covidviz.diagnosis.result import Diagnosis
-from covidviz.diagnosis.volumes import Sizes
 from covidviz.models.checkpoints import Checkpoint
 
 _ASKED_SLICES = 16

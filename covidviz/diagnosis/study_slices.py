@@ -10,7 +10,7 @@ import numpy as np
 from covidviz.diagnosis.inspection import frame_slice, is_negative
 from covidviz.diagnosis.result import Diagnosis
 from covidviz.errors import CovidvizError
-from covidviz.scans.framing import Box, content_box, to_square
+from covidviz.scans.framing import Box, box_around, content_box, to_square
 from covidviz.scans.scan import Scan, Series
 
 _SAMPLES = 15
@@ -80,10 +80,7 @@ def framed(series: Series, watcher: Watcher) -> Iterator[Framed]:
 
 
 def _box_and_polarity(samples: list[Scan]) -> tuple[Box, bool]:
-    rows, columns = (
-        slice(min(part.start for part in parts), max(part.stop for part in parts))
-        for parts in zip(*(content_box(scan.pixels) for scan in samples), strict=True)
-    )
+    box = box_around(content_box(scan.pixels) for scan in samples)
     asked = [samples[number] for number in spread(len(samples), _POLARITY_SAMPLES)]
-    negatives = sum(is_negative(scan, to_square(scan.pixels, (rows, columns))) for scan in asked)
-    return (rows, columns), negatives > len(asked) / 2
+    negatives = sum(is_negative(scan, to_square(scan.pixels, box)) for scan in asked)
+    return box, negatives > len(asked) / 2

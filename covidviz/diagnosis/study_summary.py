@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from covidviz.diagnosis import volumes
+from covidviz.diagnosis.pieces import Pieces
 from covidviz.diagnosis.reading import Finding, combiner, read_volume
 from covidviz.diagnosis.refusals import NO_LUNGS
 from covidviz.diagnosis.result import Diagnosis
@@ -60,14 +60,17 @@ def _focus_finding(scored: Sequence[Diagnosis], least: float) -> Finding:
     Any focus of the `least` size is inconclusive. One that runs through several slices which
     each read present is present; a single slice may only have cut the diaphragm.
     """
-    masks = np.array([one.opacity for one in scored])
-    volume = np.array([one.pixel_volume for one in scored])
-    present = np.array([bool(one.reading and one.reading.finding == "present") for one in scored])
-    pieces, sizes = volumes.piece_sizes(masks & present[:, None, None], volume)
-    for piece in np.flatnonzero(sizes >= least):
-        if (pieces == piece).any((1, 2)).sum() >= _FOCUS_SLICES:
-            return "present"
-    return "inconclusive" if volumes.piece_sizes(masks, volume)[1].max() >= least else "absent"
+    masks = [one.opacity for one in scored if one.opacity is not None]
+    volume, nothing = np.array([one.pixel_volume for one in scored]), np.zeros_like(masks[0])
+    if Pieces(masks, volume).sizes.max() < least:
+        return "absent"
+    present = [
+        mask if one.reading and one.reading.finding == "present" else nothing
+        for one, mask in zip(scored, masks, strict=True)
+    ]
+    foci = Pieces(present, volume)
+    is_present = ((foci.sizes >= least) & (foci.depths >= _FOCUS_SLICES)).any()
+    return "present" if is_present else "inconclusive"
 
 
 def _zone_amounts(one: Diagnosis) -> np.ndarray:

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from covidviz.diagnosis.pieces import Pieces, Sizes
 from covidviz.scans.scan import Grey, Mask
 
 # Thirds of the lungs' height, not lobes.
 ZONES = tuple(
     f"{side}-{third}" for side in ("right", "left") for third in ("upper", "middle", "lower")
 )
-Sizes = NDArray[np.float64]  # one for each slice
 
 _LEAST_PIECE = 0.08  # of the largest. Less is gas in the gut or the throat, or the table
 _JOINED = 0.15  # a piece with more than this on each side of the midline is both lungs
@@ -24,16 +23,20 @@ _WIDEST_GAP = 3  # times the usual distance between slices
 
 @dataclass(frozen=True)
 class Amount:
+    """How much lung and opacity a part of a study has, in the unit of its `Volumes`."""
+
     lung: float  # with its opacity
     ground_glass: float
     consolidation: float
 
     @property
     def opacity(self) -> float:
+        """Ground glass and consolidation together."""
         return self.ground_glass + self.consolidation
 
     @property
     def share(self) -> float:
+        """Of the lung, the share with opacity."""
         return self.opacity / self.lung if self.lung else 0
 
 
@@ -46,6 +49,7 @@ class Volumes:
 
     @property
     def total(self) -> Amount:
+        """Of both lungs."""
         return self.side("")
 
     def side(self, name: str) -> Amount:
@@ -68,25 +72,15 @@ def thicknesses(positions: Sequence[float]) -> Sizes:
 
 
 def has_gap(positions: Sequence[float]) -> bool:
+    """Whether two neighbours lie so far apart that slices must be missing."""
     gaps = np.abs(np.diff(positions))
     return bool(len(gaps) and gaps.max() > _WIDEST_GAP * np.median(gaps))
 
 
-def piece_sizes(marked: Mask, pixel_volumes: Sizes) -> tuple[NDArray[np.int32], Sizes]:
-    """The connected pieces of (slices, rows, columns), numbered from 1, and each number's size."""
-    from scipy import ndimage  # slow to import, and a film needs none of it
-
-    pieces, count = ndimage.label(marked)
-    sizes = np.zeros(count + 1)
-    for plane, volume in zip(pieces, pixel_volumes, strict=True):
-        sizes += np.bincount(plane[plane > 0], minlength=count + 1) * volume
-    return pieces, sizes
-
-
-def true_lungs(marked: Mask, pixel_volumes: Sizes) -> Mask:
+def true_lungs(marked: Sequence[Mask], pixel_volumes: Sizes) -> list[Mask]:
     """What was marked slice by slice, less the small pieces that lie apart from the lungs."""
-    pieces, sizes = piece_sizes(marked, pixel_volumes)
-    return np.asarray((sizes > _LEAST_PIECE * sizes.max())[pieces])
+    pieces = Pieces(marked, pixel_volumes)
+    return pieces.only(pieces.sizes > _LEAST_PIECE * pieces.sizes.max())
 
 
 def label_zones(lungs: Mask, squares: Sequence[Grey], pixel_volumes: Sizes) -> Grey:

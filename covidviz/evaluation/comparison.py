@@ -66,6 +66,8 @@ def with_question(
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """What each model made of the same scans, from which all figures are drawn."""
+
     dataset: Dataset
     selection: Selection
     modality: Modality
@@ -112,6 +114,7 @@ class Comparison:
         return {sample: reason for found in pairs for sample, reason in found if reason}
 
     def full_path(self, sample: Sample) -> Path:
+        """A scan's path, as far as this user may know it."""
         path = self.dataset.shown(sample.path).absolute()
         return Path(os.path.relpath(path, self.hidden_folder)) if self.hidden_folder else path
 
@@ -124,6 +127,7 @@ class Comparison:
         return {outcomes.measure.name: outcomes for outcomes in found}
 
     def thresholds(self, sensitivity: float) -> dict[str, Threshold]:
+        """For each model, the threshold that reaches a sensitivity on `val`."""
         return {
             name: choose_threshold(
                 found, self.counted(name), sensitivity, include_seen=self.include_seen

@@ -35,22 +35,27 @@ class Outcomes:
     seen: Array  # whether the model was trained on each scan, or on another of its patient
 
     def column(self, name: str) -> Array:
+        """One field of every sample, such as "source"."""
         return np.array([getattr(sample, name) for sample in self.samples], str)
 
     def where(self, inside: Array) -> "Outcomes":
+        """Only the scans that are marked."""
         samples = [self.samples[number] for number in np.flatnonzero(inside)]
         arrays = (self.notes, self.embeddings, self.refusals, self.fingerprints, self.seen)
         return Outcomes(self.measure, samples, *(array[inside] for array in arrays))
 
     def new(self) -> "Outcomes":
+        """Only the scans that the model was not trained on."""
         return self.where(~self.seen)
 
     @cached_property
     def scored(self) -> Scored:
+        """Its answers to the question. Only a `Scorer` has them."""
         assert isinstance(self.measure, Scorer)
         return self.measure.scored(self.samples, self.notes)
 
     def by_split(self) -> dict[str, "Outcomes"]:
+        """For each split that has scans."""
         splits = self.column("split")
         return {split: self.where(splits == split) for split in SPLITS if split in splits}
 

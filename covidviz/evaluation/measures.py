@@ -28,6 +28,8 @@ _SIZEABLE_SHARE = 0.05
 
 @dataclass(frozen=True)
 class StoredMeasure(Measure):
+    """Of a checkpoint."""
+
     checkpoint: Checkpoint
 
     @property
@@ -43,6 +45,8 @@ class StoredMeasure(Measure):
 
 
 class ClassifierMeasure(StoredMeasure, Scorer):
+    """It notes a classifier's probabilities and, if it has one, its embedding."""
+
     @property
     def outputs(self) -> tuple[str, ...]:
         """The shipped CT models keep the labels covid and non-covid, but answer for opacity."""
@@ -81,11 +85,14 @@ class ControlMeasure(ClassifierMeasure):
 
 
 class ReadingMeasure(StoredMeasure, Scorer):
+    """It notes the reading's score, and whether that is present or absent."""
+
     outputs = OPACITY
     figure_labels = ()
 
     @cached_property
     def network(self) -> Combiner:
+        """The reading, checked against its members' weights."""
         return combiner(self.checkpoint.card.spec.modality or "cxr", self.checkpoint)
 
     def trained(self, *, to_rank: bool = False) -> Sequence[Checkpoint]:
@@ -102,6 +109,7 @@ class ReadingMeasure(StoredMeasure, Scorer):
 
     @staticmethod
     def finding(note: Array) -> Finding:
+        """From one scan's note."""
         return "present" if note[1] else "absent" if note[2] else "inconclusive"
 
     def probabilities(self, notes: Array) -> Array:
@@ -130,6 +138,8 @@ def _overlap(found: Mask, drawn: Mask) -> list[float]:
 
 
 class LungMeasure(StoredMeasure):
+    """It notes how the found lungs overlap the drawn ones."""
+
     def applies(self, sample: Sample) -> bool:
         return sample.lung_mask is not None and not sample.lungs_only
 
@@ -153,6 +163,8 @@ class LungMeasure(StoredMeasure):
 
 
 class OpacityMeasure(StoredMeasure):
+    """It notes the overlap with drawn opacity, the presence score and the share's error."""
+
     def note(self, sample: Sample, inspection: Inspection) -> Note:
         found, given = find_opacity(inspection, self.checkpoint), known_share(sample)
         is_drawn = sample.lesion_mask or (sample.lung_mask and given == 0)
@@ -174,6 +186,8 @@ class OpacityMeasure(StoredMeasure):
 
 
 class InputCheckMeasure(StoredMeasure):
+    """It notes whether a scan is refused, and whether it is inverted."""
+
     def note(self, sample: Sample, inspection: Inspection) -> Note:
         return Note([inspection.refusal is not None, inspection.inverted])
 
@@ -192,4 +206,5 @@ _MEASURES = {
 
 
 def measure_for(checkpoint: Checkpoint) -> StoredMeasure:
+    """The measure that suits a checkpoint's family."""
     return _MEASURES.get(checkpoint.card.spec.family, ClassifierMeasure)(checkpoint)

@@ -27,6 +27,8 @@ _SUM_TOLERANCE = 0.02
 
 @dataclass(frozen=True)
 class Predictions(Scorer):
+    """One outside model's probabilities, by each scan's path."""
+
     file: Path
     title: str
     columns: tuple[str, ...]

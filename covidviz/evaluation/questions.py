@@ -30,6 +30,8 @@ def in_opacity_terms(classes: Sequence[str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Question:
+    """The classes that models are scored on."""
+
     classes: tuple[str, ...] | None = None  # by default, each model is scored on its own
     given: Mapping[str, str] = field(default_factory=dict)  # what the user says that a class means
 

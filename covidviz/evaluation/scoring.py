@@ -19,6 +19,8 @@ CALLED_FROM = 0.5  # the score at which a scan counts as called opacity
 
 
 class Note(NamedTuple):
+    """What is kept of one model on one scan."""
+
     values: Sequence[float]
     embedding: Array | None = None
 
@@ -31,6 +33,7 @@ class Measure:
 
     @property
     def name(self) -> str:
+        """What results are listed under."""
         raise NotImplementedError
 
     @property
@@ -43,17 +46,20 @@ class Measure:
         return ()
 
     def applies(self, sample: Sample) -> bool:
+        """Whether the model can be measured on this scan."""
         return not sample.lungs_only
 
     def check(self, samples: Sequence[Sample]) -> None:
         """Raise, before any model runs, if these scans' classes can't be scored."""
 
     def note(self, sample: Sample, inspection: Inspection) -> Note:
+        """Run the model on one scan."""
         raise NotImplementedError
 
     def figures(
         self, scans: Resamples, samples: Sequence[Sample], notes: Array
     ) -> dict[str, Estimate]:
+        """By name, from a row of `notes` for each sample."""
         raise NotImplementedError
 
     def details(
@@ -73,10 +79,12 @@ class Scored:
 
     @property
     def called(self) -> Array:
+        """Each scan's likeliest class, as its place in `classes`."""
         return self.probabilities.argmax(1)
 
     @property
     def right(self) -> Array:
+        """Whether that is its true class."""
         return self.called == self.truth
 
     def one_against_the_rest(self, name: str) -> tuple[Array, Array]:
@@ -95,10 +103,12 @@ class Scorer(Measure):
 
     @property
     def clear_output(self) -> str | None:
+        """The output that stands for no finding, if one does."""
         return clear_class(self.outputs)
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """Those of the question, or else its own."""
         return self.question.classes or self.outputs
 
     @property
@@ -107,6 +117,7 @@ class Scorer(Measure):
         return () if self.question.classes == OPACITY else self.classes
 
     def probabilities(self, notes: Array) -> Array:
+        """(scans, outputs), from the notes."""
         return notes
 
     def merging(self) -> dict[str, str | None]:
@@ -153,6 +164,7 @@ class Scorer(Measure):
                 )
 
     def scored(self, samples: Sequence[Sample], notes: Array) -> Scored:
+        """The true classes, and its outputs merged into the same."""
         places = {name: self.classes.index(x or "") for name, x in self.matching(samples).items()}
         merging = self.merging()
         joins = np.array([[merging.get(x) == name for name in self.classes] for x in self.outputs])

@@ -14,6 +14,8 @@ HELD_OUT = ("test", "external")
 
 @dataclass(frozen=True)
 class Selection:
+    """The scans to evaluate, each with the split that it counts in."""
+
     samples: list[Sample]
     validation: list[Sample]  # what a threshold is chosen on
     note: str  # which scans these are, and why

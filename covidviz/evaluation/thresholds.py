@@ -16,6 +16,8 @@ from covidviz.models.cards import Measured
 
 @dataclass(frozen=True)
 class Threshold:
+    """A score from which scans are called positive, and what it gives."""
+
     value: float
     positives: int  # in `val`, which it was chosen on
     figures: dict[str, Measured]  # by split

@@ -29,10 +29,12 @@ class Examination:
 
     @property
     def scans(self) -> tuple[LazyScan, ...]:
+        """The images, from the head down."""
         return scans_of(self.entry)
 
     @property
     def slices(self) -> tuple[Diagnosis, ...]:
+        """The diagnosis of each, whether it is left out or not."""
         return self.whole.slices or (self.whole,)
 
     @property
@@ -42,18 +44,22 @@ class Examination:
 
     @property
     def geometry(self) -> Geometry | None:
+        """Where the slices lie, if the files say."""
         return self.entry.geometry if isinstance(self.entry, Series) else None
 
     @property
     def is_dicom(self) -> bool:
+        """Whether DICOM exports have a study to join."""
         return all(scan.source for scan in self.scans)
 
     @property
     def opening_slice(self) -> int:
+        """The one to show first."""
         return self.diagnosis.opening_slice if self.whole.slices else 0
 
     @cached_property
     def places(self) -> np.ndarray:
+        """Of each slice along the lungs: 0 at their top and 1 at their base."""
         return places_along_lungs(self.whole, self.geometry)
 
     def counterparts(self, other: "Examination") -> list[int]:

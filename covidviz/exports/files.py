@@ -26,6 +26,7 @@ def outer_name(name: str, was_given: Callable[[str], bool]) -> str:
 
 
 def default_title(name: str) -> str:
+    """Of a report, until the user gives another."""
     return f"covidviz report: {name}"
 
 

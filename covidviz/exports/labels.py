@@ -61,6 +61,7 @@ def as_nifti(examination: Examination) -> bytes:
 
 
 def is_uneven(examination: Examination) -> bool:
+    """Whether the slices are so unevenly spaced that NIfTI's one step misplaces some."""
     entry = examination.entry
     return isinstance(entry, Series) and entry.grid is not None and not entry.grid.even
 

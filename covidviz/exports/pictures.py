@@ -8,7 +8,7 @@ from covidviz import DISCLAIMER
 from covidviz.diagnosis.heat_maps import heat_map
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.exports.examination import Examination
-from covidviz.exports.wording import QUESTION, score_text
+from covidviz.exports.wording import QUESTION, score_text, tags
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.network import Classifier
@@ -23,10 +23,12 @@ _INK = "#dce6ee"
 
 
 def model_heat(inspection: Inspection, model: str) -> Floats:
+    """A stored model's heat map, on the square."""
     return heat_map(find_checkpoint(model, inspection.modality).network(Classifier), inspection)
 
 
 def heat_picture(scan: Scan, inspection: Inspection, model: str) -> Grey:
+    """RGB: the scan in its own proportions, under a model's heat map."""
     return painted(inspection.picture(scan), heat=model_heat(inspection, model))
 
 
@@ -65,6 +67,7 @@ def outlined(examination: Examination, number: int, title: str = "") -> Image.Im
 
 
 def side_by_side(pictures: list[Image.Image]) -> Image.Image:
+    """Pictures of one height, from left to right."""
     return Image.fromarray(np.hstack([np.asarray(picture) for picture in pictures]))
 
 
@@ -87,6 +90,7 @@ def annotated(picture: Image.Image, current: Examination, prior: Examination | N
 
 
 def annotated_png(picture: Image.Image, current: Examination, prior: Examination | None) -> bytes:
+    """What `annotated` gives, as a file."""
     return as_png(np.asarray(annotated(picture, current, prior)))
 
 
@@ -96,5 +100,5 @@ def _summary(examination: Examination) -> str:
     parts = [f"score {score_text(found.reading.score)}"]
     if found.opacity_share is not None:
         parts.append(f"{found.opacity_share:.1%} of the lung")
-    parts += ["whole study"] * bool(found.slices) + ["synthetic"] * found.synthetic
+    parts += tags(found)
     return f"{QUESTION}: {found.reading.finding} ({', '.join(parts)})"

@@ -62,8 +62,7 @@ def report(
     found, written = current.diagnosis, datetime.now().astimezone()
     if found.reading is None or found.modality is None:
         raise ValueError("Only a scan with a reading has a report.")
-    kind = [MODALITY_NAMES[found.modality]]
-    kind += ["whole study"] * bool(found.slices) + ["synthetic"] * found.synthetic
+    kind = [MODALITY_NAMES[found.modality], *wording.tags(found)]
     half = (_WIDTH - _GAP) / 2
     if prior:
         figures = [

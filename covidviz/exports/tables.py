@@ -21,6 +21,7 @@ class ZoneFigures:
 
 
 def zone_figures(volumes: Volumes) -> ZoneFigures:
+    """The opacity in each zone."""
     zones = {zone: volumes.zones[zone] for zone in ZONES}
     rows: list[Row] = [
         (_zone_title(zone), f"{amount.share:.1%}", _volume(amount.opacity, volumes))
@@ -30,6 +31,7 @@ def zone_figures(volumes: Volumes) -> ZoneFigures:
 
 
 def zone_changes(now: Volumes, before: Volumes) -> ZoneFigures:
+    """How much more opacity each zone has than it had."""
     shares, rows = [], []
     for zone in ZONES:
         later, earlier = now.zones[zone], before.zones[zone]
@@ -41,6 +43,7 @@ def zone_changes(now: Volumes, before: Volumes) -> ZoneFigures:
 
 
 def volume_rows(volumes: Volumes) -> list[Row]:
+    """The whole study's opacity, its two kinds and its lungs: name, share and volume."""
     total = volumes.total
     parts = {
         "Opacity": total.opacity,

@@ -28,10 +28,12 @@ _XRAY_LABELS = {"covid", "normal", "pneumonia"}
 
 
 def model_title(name: str) -> str:
+    """A shipped model's title, or the name of the user's own."""
     return FAMILIES[name].title if name in FAMILIES else name
 
 
 def model_remark(name: str) -> str:
+    """What is said beside a model's answer, if anything."""
     return FAMILIES[name].remark if name in FAMILIES else "Yours, and no part of the reading."
 
 
@@ -52,6 +54,7 @@ class Statement:
 
     @property
     def of_opacity(self) -> bool:
+        """Whether it says "opacity" or "no opacity", and names no class."""
         return self.label in ("opacity", "no opacity")
 
 
@@ -78,6 +81,7 @@ def track_record(card: Card, figure: str = "balanced_accuracy") -> str:
 
 
 def headline_figure(card: Card, split: str, figure: str) -> float | None:
+    """One figure of a split, if it was measured."""
     measured = card.headline(split)
     return measured.figures[figure].value if measured and figure in measured.figures else None
 
@@ -90,7 +94,13 @@ def pair_record(card: Card) -> str:
     return f"On pairs of test scans, “same class” has an AUC of {auc:.2f}; guessing gives 0.50."
 
 
+def tags(diagnosis: Diagnosis) -> list[str]:
+    """What a reading is of, beyond its modality."""
+    return ["whole study"] * bool(diagnosis.slices) + ["synthetic"] * diagnosis.synthetic
+
+
 def reading_notes(diagnosis: Diagnosis, left_out: Collection[int] = ()) -> list[str]:
+    """The sentences that go with a reading."""
     notes = []
     if diagnosis.reading and diagnosis.reading.disagreement:
         notes.append("The models disagree on this scan.")

@@ -25,6 +25,7 @@ class PixelGraph:
 
     @property
     def node_count(self) -> int:
+        """Of all the images together."""
         return len(self.starts) - 1
 
     @property
@@ -34,6 +35,7 @@ class PixelGraph:
 
     @property
     def directed_edge_count(self) -> int:
+        """Each link counts twice, once each way."""
         return len(self.neighbours)
 
     def edge_index(self) -> Indices:
@@ -48,6 +50,7 @@ class PixelGraph:
 
 
 def link_neighbours(nodes: Mask) -> PixelGraph:
+    """The graph in which marked pixels are linked where they touch, even at a corner."""
     # An empty frame keeps a look-up from wrapping into the next row or the next image.
     framed = np.zeros((*nodes.shape[:-2], nodes.shape[-2] + 2, nodes.shape[-1] + 2), bool)
     framed[..., 1:-1, 1:-1] = nodes

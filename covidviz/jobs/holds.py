@@ -26,6 +26,7 @@ def unused_name(wish: str) -> str:
 
 
 def check_name_is_not_held(name: str) -> None:
+    """Refuse a name under which an unfinished run will save its model."""
     for run in _unfinished():
         if run.job.recipe and run.job.name.casefold() == name.casefold():
             raise CovidvizError(
@@ -35,6 +36,7 @@ def check_name_is_not_held(name: str) -> None:
 
 
 def check_dataset_is_not_held(folder: Path) -> None:
+    """Refuse to let go of a dataset that an unfinished run needs."""
     for run in _unfinished():
         if any(path.is_relative_to(folder.resolve()) for path in run.job.datasets):
             raise CovidvizError(
@@ -44,6 +46,7 @@ def check_dataset_is_not_held(folder: Path) -> None:
 
 
 def check_model_is_not_held(checkpoint: Checkpoint) -> None:
+    """Refuse to let go of a model that a run is learning from or testing."""
     for run in all_runs():
         recipe = run.job.recipe
         is_teacher = recipe is not None and recipe.teacher == checkpoint.name

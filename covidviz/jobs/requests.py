@@ -17,6 +17,7 @@ from covidviz.training.recipe import load_recipe
 
 
 def as_flags(values: dict[str, Any]) -> list[str]:
+    """Settings as a command's words. A list or a mapping repeats its flag."""
     words = []
     for key, given in values.items():
         if isinstance(given, dict):
@@ -29,12 +30,15 @@ def as_flags(values: dict[str, Any]) -> list[str]:
 
 
 def column_flags(columns: Columns) -> list[str]:
+    """The answers about a dataset's table, as a command's words."""
     roles = {role: name for role, name in columns.items() if role != "table"}
     return as_flags({"table": columns.get("table"), "column": roles})
 
 
 @dataclass(frozen=True)
 class TrainingRequest:
+    """The arguments of `covidviz train`."""
+
     datasets: tuple[Path, ...] = ()  # by default, those that the recipe names
     recipe: str = "quick"
     changes: dict[str, Any] = field(default_factory=dict)  # to the recipe, named as the flags are
@@ -53,6 +57,7 @@ class TrainingRequest:
         return shlex.join(words + as_flags({**self.changes, "device": device, "name": self.name}))
 
     def job(self) -> Job:
+        """With the recipe loaded and checked, and a name chosen if none was given."""
         recipe = load_recipe(self.recipe, **self.changes)
         datasets = self.datasets or tuple(map(settings.find_dataset, recipe.datasets))
         if not datasets:
@@ -74,6 +79,7 @@ class TrainingRequest:
 def experiment_command(
     options: Experiment, datasets: Sequence[Path | str], columns: Columns
 ) -> str:
+    """The command that runs the same experiment."""
     words = ["covidviz", "experiment", options.name, *map(str, datasets), *column_flags(columns)]
     return shlex.join(words + as_flags(options.model_dump(exclude={"name"}, exclude_defaults=True)))
 
@@ -84,6 +90,7 @@ def experiment_job(
     device: str = "auto",
     columns: Columns = NO_ANSWERS,
 ) -> Job:
+    """An unknown experiment is refused with a list of the known ones."""
     if options.name not in EXPERIMENTS:
         raise CovidvizError(
             f"There is no experiment '{options.name}'. Choose from {', '.join(EXPERIMENTS)}."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from covidviz import settings
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.runs import Run
 from covidviz.progress import Stopped
 
@@ -44,7 +45,7 @@ def _detached() -> dict[str, Any]:
 def _work(run: Run) -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # diagnoses in the app come first
-    with run.claimed():
+    with claimed(run):
         if run.asked_to_stop and not run.has_work:
             raise Stopped
         from covidviz.jobs.work import carry_out  # torch loads only when its turn has come

@@ -23,6 +23,8 @@ BRUSH_PIXELS, TEXT_PIXELS = 22, 15
 
 @dataclass(frozen=True)
 class Mark:
+    """One stroke of a tool."""
+
     tool: Tool
     points: tuple[Point, ...]  # the pointer's path on the square
     text: str = ""
@@ -30,6 +32,8 @@ class Mark:
 
 @dataclass
 class Damage:
+    """All that the learner has done to a picture."""
+
     marks: list[Mark] = field(default_factory=list)
     noise: int = 0  # its deviation, in grey levels
     blur: float = 0.0  # its deviation, in pixels
@@ -90,6 +94,7 @@ class Retrial:
         return found
 
     def answer(self, model: str, inspection: Inspection) -> Answer:
+        """One classifier's, remembered by the view that it saw."""
         checkpoint = find_checkpoint(model, inspection.modality)
         key = checkpoint.stamp, _digest(inspection.view(checkpoint.card.spec.input).image)
         if key not in self._answers:
@@ -97,6 +102,7 @@ class Retrial:
         return self._answers[key]
 
     def reading(self, inspection: Inspection) -> Reading:
+        """The combined one, from answers that are already there."""
         if (key := _digest(inspection.square)) not in self._readings:
             network, shipped = (
                 combiner(inspection.modality),

@@ -39,18 +39,22 @@ def kernel_edges(square: Grey, kernel: Kernel) -> Grey:
 
 
 def adjacency_matrix(graph: PixelGraph) -> csr_array:
+    """(nodes, nodes), with a 1 for each link."""
     ones = np.ones(graph.directed_edge_count, np.int8)
     return csr_array((ones, graph.neighbours, graph.starts), shape=(graph.node_count,) * 2)
 
 
 @dataclass(frozen=True)
 class GraphFacts:
+    """How a graph hangs together, and how large it is."""
+
     components: int
     degrees: Array  # how many nodes have 0, 1, ... 8 neighbours
     bytes: int  # of the features and the sparse adjacency, as the model holds them
 
 
 def graph_facts(found: EdgeGraph) -> GraphFacts:
+    """Count its pieces, its degrees and its bytes."""
     graph = found.graph
     components = (
         connected_components(adjacency_matrix(graph), directed=False)[0] if graph.node_count else 0

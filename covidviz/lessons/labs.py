@@ -39,6 +39,8 @@ def _split(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
 
 @dataclass(frozen=True)
 class LeakLab:
+    """Test accuracy with and without the leak, and the leaky model on one scan."""
+
     with_labels: float
     without_labels: float
     scan: Grey
@@ -47,6 +49,7 @@ class LeakLab:
 
 
 def leak_lab(samples: Sequence[Sample]) -> LeakLab:
+    """Train GraphCovidNet twice: with each node given its label, and without."""
     training, test = _split(samples)
     recipe = Recipe(model="graphcovidnet", epochs=3, draws=160, batch_size=4, learning_rate=3e-3)
     leaky, honest = (
@@ -75,6 +78,8 @@ class Gaze:
 
 @dataclass(frozen=True)
 class ShortcutLab:
+    """How a stamp on one class sways a model of each view."""
+
     classes: tuple[str, str]  # the stamp is on the first in training
     accuracy: dict[str, tuple[float, float]]  # by view: with the stamp in place, and moved
     scan: Grey

@@ -15,11 +15,14 @@ from covidviz.scans.scan import Floats
 
 @dataclass(frozen=True, eq=False)
 class Passage:
+    """A graph, its nodes' states at every layer, and the answer."""
+
     found: EdgeGraph
     states: list[Floats]  # (nodes, width), before the first layer and after each
     probabilities: dict[str, float]
 
     def neighbours(self, node: int) -> Array:
+        """The numbers of the nodes that are linked to one."""
         graph = self.found.graph
         return graph.neighbours[graph.starts[node] : graph.starts[node + 1]]
 
@@ -43,6 +46,7 @@ class Passage:
 
 @torch.inference_mode()
 def pass_through(network: GraphCovidNet, found: EdgeGraph) -> Passage:
+    """Run the network on any graph, such as one made with the learner's kernel."""
     features = torch.from_numpy(found.features)[:, None]
     stacked = replace(found.graph, nodes=found.graph.nodes[None])
     states = [state.numpy() for state in network.node_states(stacked, features)]
@@ -53,6 +57,7 @@ def pass_through(network: GraphCovidNet, found: EdgeGraph) -> Passage:
 
 
 def aggregates(neighbours: Sequence[float]) -> dict[str, float]:
+    """Three ways to make one number of a node's neighbours."""
     return {
         "sum": sum(neighbours),
         "mean": sum(neighbours) / len(neighbours),

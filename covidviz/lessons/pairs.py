@@ -11,19 +11,22 @@ from covidviz.scans.scan import Floats
 
 @dataclass(frozen=True)
 class PairLosses:
+    """The class loss of each scan, and the verification loss of the pair."""
+
     squared_difference: Floats
     first: float
     second: float
     verification: float
 
     def total(self, class_weight: float) -> float:
+        """The paper's loss, whose lambda is `class_weight`."""
         return self.verification + class_weight * (self.first + self.second)
 
 
 @torch.inference_mode()
 def pair_losses(network: Siamese, embeddings: Tensor, labels: tuple[str, str]) -> PairLosses:
     """`embeddings` is (2, width). Each loss is minus the log of the right answer's probability."""
-    classes = network.log_probabilities(network.class_head(embeddings))
+    classes = network.classify(embeddings)
     first, second = (
         -row[network.spec.labels.index(x)].item() for row, x in zip(classes, labels, strict=True)
     )

@@ -8,9 +8,11 @@ from scipy.ndimage import binary_dilation, binary_erosion
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.graphs.pixel_graph import EdgeGraph
 from covidviz.lessons.edges import nearest_node
+from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.graphcovidnet_plus import GraphCovidNetPlus, merge_cells
 from covidviz.scans.scan import Floats, Grey, Mask
 
+PLUS = "graphcovidnet-plus"
 # A node's first features, in their order. The rest are the patch around it.
 FEATURE_NAMES = (
     "brightness",
@@ -34,6 +36,7 @@ class Placement:
 
 
 def placement(found: EdgeGraph, lungs: Mask) -> Placement:
+    """How many of a graph's nodes lie inside the lungs, and the edges that are there."""
     inside = binary_erosion(lungs, _AROUND, _OUTLINE_PIXELS)
     return Placement(inside, int(found.graph.nodes[inside].sum()), found.edges[inside])
 
@@ -43,6 +46,7 @@ class Pyramid:
     """Plus's nodes on its lung view: the pixels, and then the cells that each layer works on."""
 
     view: Grey
+    to_square: Floats  # as a `View` has it
     levels: list[Mask]
     features: Floats  # (nodes of the first level, features)
 
@@ -61,10 +65,12 @@ class Pyramid:
         return heard
 
 
-def pyramid(network: GraphCovidNetPlus, inspection: Inspection) -> Pyramid:
-    view = inspection.view(network.spec.input).image
-    graph, features = network.build_graph(view[None])
-    levels = [graph.nodes]
+def pyramid(inspection: Inspection) -> Pyramid:
+    """The nodes that the shipped Plus makes of a scan, at each of its layers."""
+    network = find_checkpoint(PLUS, inspection.modality).network(GraphCovidNetPlus)
+    view = inspection.view(network.spec.input)
+    nodes, features = network.nodes(view.image[None])
+    levels = [nodes]
     for _ in network.layers:
         levels.append(merge_cells(levels[-1])[0])
-    return Pyramid(view, [level[0] for level in levels], features)
+    return Pyramid(view.image, view.to_square, [level[0] for level in levels], features)

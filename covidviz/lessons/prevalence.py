@@ -9,6 +9,8 @@ PATIENTS = 1000
 
 @dataclass(frozen=True)
 class ErrorRates:
+    """How often a test is wrong or unsure."""
+
     false_alarms: float  # of the well: called present
     misses: float  # of the ill: called absent
     inconclusive: float = 0  # of all. Cards don't give it by class, so both are taken to share it
@@ -38,18 +40,23 @@ class Crowd:
 
     @property
     def ill(self) -> int:
+        """Those with an opacity, however they were called."""
         return self.found + self.ill_unsure + self.missed
 
     @property
     def called_present(self) -> int:
+        """Rightly or wrongly."""
         return self.found + self.false_alarms
 
     @property
     def called_absent(self) -> int:
+        """Rightly or wrongly."""
         return self.missed + self.cleared
 
 
 def crowd(rates: ErrorRates, prevalence: float) -> Crowd:
+    """How a test sorts `PATIENTS`, of whom the share `prevalence` is ill."""
+
     def parted(count: int, error: float) -> tuple[int, int, int]:
         wrong = round(count * error)
         unsure = min(round(count * rates.inconclusive), count - wrong)

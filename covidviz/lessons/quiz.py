@@ -15,6 +15,8 @@ _WARM = 0.5  # of a heat map's peak
 
 @dataclass(frozen=True, eq=False)
 class Question:
+    """A scan to call, and its right answer."""
+
     load: Callable[[], Scan]
     label: str
     has_opacity: bool
@@ -23,6 +25,8 @@ class Question:
 
 @dataclass(eq=False)
 class Quiz:
+    """The questions, and what each player has called so far."""
+
     questions: list[Question]
     number: int = 0  # of the question on screen
     # By question, then by player: whether they saw an opacity, or None if they couldn't say.
@@ -38,12 +42,15 @@ class Quiz:
 
     @property
     def on_last(self) -> bool:
+        """Whether no question follows the one on screen."""
         return self.number == len(self.questions) - 1
 
     def call(self, number: int, player: str, opacity: bool | None) -> None:
+        """A player's first call on a question stands."""
         self.calls.setdefault(number, {}).setdefault(player, opacity)
 
     def go_on(self, number: int) -> None:
+        """To the next question, if `number` is still the one on screen."""
         if number == self.number and not self.on_last:
             self.number += 1
 

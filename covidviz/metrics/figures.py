@@ -26,6 +26,7 @@ class Estimate(NamedTuple):
 
 
 def ratio(above: Array, below: Array) -> Array:
+    """NaN where there is nothing to divide by."""
     return np.divide(above, below, out=np.full(below.shape, np.nan), where=below > 0)
 
 
@@ -37,12 +38,15 @@ class Resamples:
 
     @classmethod
     def once(cls, scans: int) -> Self:
+        """The scans as they are, with no resampling."""
         return cls(np.ones((scans, 1)))
 
     def total(self, values: Array) -> Array:
+        """The sum of the values in each resample."""
         return values.astype(float) @ self.weights
 
     def share(self, values: Array, among: Array | None = None) -> Estimate:
+        """Of the scans that count, the share whose value is true."""
         among = np.ones(len(values), bool) if among is None else among
         cases = self.total(among)
         return Estimate(ratio(self.total(np.where(among, values, 0)), cases), cases)
@@ -89,8 +93,10 @@ class Resamples:
 
 
 def auc(positive: Array, scores: Array) -> float:
+    """The area under the ROC curve, with no interval."""
     return Resamples.once(len(scores)).auc(positive, scores).value
 
 
 def balanced_accuracy(truth: Array, called: Array) -> float:
+    """The mean recall of the classes that occur, with no interval."""
     return Resamples.once(len(truth)).balanced_accuracy(truth, called).value

@@ -10,6 +10,7 @@ ALL = "all"
 
 
 def pool_name(left_out: list[str]) -> str:
+    """What a card calls all of a split's sources but these."""
     return f"{ALL} without {', '.join(left_out)}"
 
 
@@ -26,6 +27,8 @@ class Figure(Settings):
 
 
 class Measured(Settings):
+    """Figures by name, and the number of scans that they rest on."""
+
     scans: int
     figures: dict[str, Figure]
 
@@ -34,6 +37,8 @@ Figures = dict[str, dict[str, Measured]]  # by split, then by source or pool of 
 
 
 class TrainingData(Settings):
+    """One source that the weights have learnt from, with its credit."""
+
     source: str
     scans: dict[str, int]  # by label
     credit: str
@@ -41,6 +46,8 @@ class TrainingData(Settings):
 
 
 class Card(Settings):
+    """The content of `card.json`."""
+
     format_version: Literal[1] = 1
     name: str
     spec: Spec

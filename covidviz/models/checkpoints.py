@@ -32,14 +32,17 @@ Kind = TypeVar("Kind", bound=Network)
 
 
 def shipped_folder() -> Path:
+    """Where the models that come with covidviz lie."""
     return settings.app_folder() / "checkpoints"
 
 
 def trained_folder() -> Path:
+    """Where the user's own models lie."""
     return settings.home() / "checkpoints"
 
 
 def folder_name(name: str, modality: Modality | None) -> str:
+    """The name of a model's folder. A name that isn't safe as one is refused."""
     if not re.fullmatch(r"\w[\w .-]{0,79}", name):
         raise CovidvizError(
             f"'{name}' can't name a model. Use up to 80 letters, digits, spaces, dots and dashes."
@@ -49,14 +52,18 @@ def folder_name(name: str, modality: Modality | None) -> str:
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A stored model. Its files are read when they are first needed."""
+
     folder: Path
 
     @property
     def name(self) -> str:
+        """As `--model` takes it."""
         return re.sub(f"^({'|'.join(MODALITY_NAMES)})-", "", self.folder.name)
 
     @cached_property
     def card(self) -> Card:
+        """Read once."""
         try:
             return Card.model_validate_json((self.folder / CARD).read_bytes())
         except (OSError, ValidationError) as error:
@@ -90,6 +97,7 @@ class Checkpoint:
             return unpack(_packed_weights(self))
 
     def extra(self, name: str) -> Tensor:
+        """A tensor that is kept beside the weights, such as "fingerprints"."""
         with self._reading_weights(), safe_open(self.folder / WEIGHTS, "pt") as stored:
             return stored.get_tensor(_EXTRA + name).clone()  # Windows moves no mapped file
 
@@ -101,6 +109,7 @@ class Checkpoint:
             raise CovidvizError(f"The weights of {self.folder.name} are damaged.") from error
 
     def rewrite_card(self, card: Card) -> None:
+        """Replace the card, whole or not at all."""
         write_atomically(self.folder / CARD, _card_bytes(card))
         self.__dict__.pop("card", None)
 
@@ -143,12 +152,14 @@ def find_checkpoint(name: str, modality: Modality | None) -> Checkpoint:
 
 
 def trained_checkpoints(modality: Modality | None = None) -> list[Checkpoint]:
+    """The user's own models, of one modality or of both."""
     prefixes = [modality] if modality else MODALITY_NAMES
     folders = (folder for prefix in prefixes for folder in trained_folder().glob(f"{prefix}-*/"))
     return [x for x in map(Checkpoint, sorted(folders)) if x.name not in FAMILIES]
 
 
 def check_known(name: str) -> None:
+    """Refuse a name that is neither a shipped classifier's nor one of the user's."""
     names = [*CLASSIFIERS, *(checkpoint.name for checkpoint in trained_checkpoints())]
     if name not in names:
         raise CovidvizError(f"There is no model named '{name}'. Choose from {', '.join(names)}.")
@@ -166,6 +177,7 @@ def is_free(name: str, modality: Modality | None, parent: Path | None = None) ->
 
 
 def free_folder(name: str, modality: Modality | None, parent: Path | None = None) -> Path:
+    """As `folder_for`, but a name that isn't free is refused."""
     if not is_free(name, modality, parent):
         raise CovidvizError(f"There is already a model named '{name}'. Choose another name.")
     return folder_for(name, modality, parent)

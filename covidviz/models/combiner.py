@@ -22,4 +22,5 @@ class Combiner(Network):
         self.register_buffer("band", torch.zeros(2))
 
     def forward(self, evidence: Tensor) -> Tensor:
+        """The scores, (batch,)."""
         return self.linear(evidence).sigmoid()[:, 0]

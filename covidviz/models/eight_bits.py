@@ -16,7 +16,7 @@ from covidviz.models.weights import SCALE, rounded, unpack
 
 _TOP = 127
 _LEAST_STEP = 1e-12
-_PLAIN_FLOATS = (1.0, 0, torch.float32, "none", [], "")  # the output's scale, zero, type and fusion
+_PLAIN_FLOATS = 1.0, 0, torch.float32, "none", (), ""  # the output's scale, zero, type and fusion
 
 
 def is_supported() -> bool:

@@ -25,6 +25,8 @@ READING = "reading"
 
 @dataclass(frozen=True)
 class Family:
+    """A kind of network, and how it is shown and shipped."""
+
     title: str
     network: type[Network]
     remark: str = ""  # shown beside the model's answer
@@ -52,6 +54,7 @@ CLASSIFIERS = tuple(
 
 
 def family_named(name: str) -> Family:
+    """An unknown name is refused with a list of the known ones."""
     if name not in FAMILIES:
         raise CovidvizError(f"There is no model '{name}'. Choose from {', '.join(FAMILIES)}.")
     return FAMILIES[name]
@@ -63,4 +66,5 @@ def shipped_classifiers(modality: Modality) -> tuple[str, ...]:
 
 
 def build_network(spec: Spec) -> Network:
+    """With random weights, on the CPU."""
     return family_named(spec.family).network(spec).on(torch.device("cpu"))

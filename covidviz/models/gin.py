@@ -11,7 +11,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from covidviz.graphs.pixel_graph import PixelGraph
 from covidviz.models.network import Classifier
-from covidviz.scans.scan import Floats, Grey
+from covidviz.scans.scan import Grey
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
@@ -19,6 +19,8 @@ _BEING_BUILT = WeakIdKeyDictionary()  # by batch of images, the future of its gr
 
 
 class GraphClassifier(Classifier):
+    """A classifier that builds a graph from each image, inside its forward pass."""
+
     mixed_precision = False  # sparse products gain nothing from it
     devices = ("cuda", "cpu")  # MPS has no sparse product
     head: nn.Sequential
@@ -26,13 +28,9 @@ class GraphClassifier(Classifier):
     def class_layer(self) -> nn.Module:
         return self.head[-1]
 
-    def build_graph(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
-        """The graphs of (batch, height, width) pixels, and their nodes' features."""
-        raise NotImplementedError
-
     def build_inputs(self, pixels: Grey) -> Any:
         """All of a forward pass that NumPy does. It draws no random numbers."""
-        return self.build_graph(pixels)
+        raise NotImplementedError
 
     def build_ahead(self, images: Tensor, workers: Executor) -> None:
         """Start on the graphs of a later batch, so that a GPU need not wait for them."""
@@ -50,6 +48,7 @@ def as_pixels(images: Tensor) -> Grey:
 
 
 def adjacency(graph: PixelGraph, device: torch.device) -> Tensor:
+    """The links as a sparse (nodes, nodes) matrix of ones."""
     return torch.sparse_csr_tensor(
         torch.from_numpy(graph.starts).to(device),
         torch.from_numpy(graph.neighbours).to(device),
@@ -96,4 +95,5 @@ class PixelGINConv(nn.Module):
         self.register_buffer("eps", torch.zeros(1))
 
     def forward(self, x: Tensor, links: Tensor) -> Tensor:
+        """From (nodes, inputs) to (nodes, outputs)."""
         return self.nn(_NeighbourhoodSum.apply(links, x))

@@ -43,7 +43,7 @@ class GraphCovidNet(GraphClassifier):
             nn.Linear(_WIDTH, _WIDTH), nn.Dropout(0.5), nn.Linear(_WIDTH, len(spec.labels))
         )
 
-    def build_graph(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
+    def build_inputs(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
         """The graphs of (batch, height, width) pixels, and their (nodes, 1) features."""
         edges = np.stack([edge_map(image) for image in pixels])
         nodes = edges >= self.spec.input.edge_threshold
@@ -63,6 +63,7 @@ class GraphCovidNet(GraphClassifier):
         return states
 
     def classify(self, graph: PixelGraph, features: Tensor) -> Trace:
+        """From ready graphs and their (nodes, features)."""
         nodes = self.node_states(graph, features)[-1]
         return Trace(self.head(graph_means(graph, nodes)), nodes, graph.nodes)
 

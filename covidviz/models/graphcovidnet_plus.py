@@ -74,18 +74,14 @@ class GraphCovidNetPlus(GraphClassifier):
             nn.Linear(64, len(spec.labels)),
         )
 
-    def build_graph(self, pixels: Grey) -> tuple[PixelGraph, Floats]:
-        """The graphs of (batch, size, size) lung views, and their (nodes, 31) features."""
-        nodes, features = self._nodes(pixels)
-        return link_neighbours(nodes), features
-
-    def _nodes(self, pixels: Grey) -> tuple[Mask, Floats]:
+    def nodes(self, pixels: Grey) -> tuple[Mask, Floats]:
+        """Which pixels of (batch, size, size) lung views are nodes, and their 31 features."""
         found = [_describe(image, self.spec.input.node_share) for image in pixels]
         return np.stack([nodes for nodes, _ in found]), np.concatenate([x for _, x in found])
 
     def build_inputs(self, pixels: Grey) -> tuple[Floats, list[tuple[PixelGraph, NDArray]]]:
         """The pixels' features, then each layer's graph and the nodes that merge into it."""
-        (cells, features), levels = self._nodes(pixels), []
+        (cells, features), levels = self.nodes(pixels), []
         for _ in self.layers:
             cells, parents = merge_cells(cells)
             levels.append((link_neighbours(cells), parents))

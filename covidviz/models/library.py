@@ -37,6 +37,7 @@ def _check_own(checkpoint: Checkpoint) -> None:
 
 
 def rename(checkpoint: Checkpoint, name: str) -> Checkpoint:
+    """Give one of the user's own models another name, which must be free."""
     _check_own(checkpoint)
     return _shelve(checkpoint, name)
 
@@ -69,6 +70,7 @@ def restore(deleted: Path, reserved: Collection[str] = ()) -> Checkpoint:
 
 
 def export_zip(checkpoint: Checkpoint) -> bytes:
+    """Its card and its weights, as `import_zip` takes them."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name in (CARD, WEIGHTS):

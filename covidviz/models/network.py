@@ -40,6 +40,7 @@ class Network(nn.Module):
 
     @property
     def device(self) -> torch.device:
+        """Where its weights are."""
         return next(self.parameters()).device
 
     @property
@@ -57,6 +58,7 @@ class Network(nn.Module):
         return [x for x in convolutions if min(x.in_channels, x.out_channels) >= _FEWEST_HEAVY_MAPS]
 
     def load_pretrained(self, weights: Pretrained) -> None:
+        """Take the public weights that `pretrained` names."""
         raise NotImplementedError
 
     def continue_from(self, state: dict[str, Tensor]) -> None:
@@ -86,6 +88,7 @@ class Network(nn.Module):
 
 
 def mixed_precision(network: Network) -> torch.autocast:
+    """A context in which the network's layers run in its `precision`."""
     precision = network.precision
     enabled = precision != torch.float32
     # Autocast's cache would keep the weights as they were before the optimizer's first step.
@@ -101,7 +104,10 @@ class Trace(NamedTuple):
 
 
 class Classifier(Network):
+    """A network that gives each of its spec's labels a probability."""
+
     def trace(self, images: Tensor) -> Trace:
+        """One forward pass, which keeps what a heat map needs."""
         raise NotImplementedError
 
     def forward(self, images: Tensor) -> Tensor:
@@ -109,6 +115,7 @@ class Classifier(Network):
         return self.log_probabilities(self.trace(images).scores)
 
     def log_probabilities(self, scores: Tensor) -> Tensor:
+        """From scores, (batch, labels), in one stage or in two."""
         scores = scores.float()
         if self.spec.clear_label is None:
             return scores.log_softmax(1)

@@ -29,6 +29,7 @@ class Pretrained:
     url: str | None = None
 
     def fetch(self) -> dict[str, Tensor]:
+        """The weights by layer, downloaded first if they aren't here."""
         from huggingface_hub import constants  # slow to import, and prediction never needs it
 
         path = self._path()

@@ -46,9 +46,11 @@ class Segmenter(Network):
         weights.load_into(self.encoder)
 
     def forward(self, images: Tensor) -> Tensor:
+        """A logit for each pixel."""
         return self.decode(self.encoder(images))
 
     def decode(self, encoded: list[Tensor]) -> Tensor:
+        """From the encoder's maps to a logit for each pixel."""
         maps = [*encoded]
         for down in self.down:
             maps.append(down(maps[-1]))
@@ -67,11 +69,13 @@ class Segmenter(Network):
 
 
 def soft_dice(marked: Tensor, drawn: Tensor) -> Tensor:
+    """Dice over a whole batch, from probabilities, so that it has a gradient."""
     return (2 * (marked * drawn).sum() + 1) / (marked.sum() + drawn.sum() + 1)
 
 
 @torch.inference_mode()
 def find_lungs(finder: Segmenter, square: Grey) -> Mask:
+    """The lungs on a square, without specks."""
     view = make_view(square, finder.spec.input)
     probabilities = finder(as_batch([view.image])).sigmoid()[0, 0].numpy()
     marked = (view.put_back(probabilities) > 0.5).astype(np.uint8)

@@ -52,6 +52,7 @@ class Siamese(Classifier):
         return [self.class_head, self.verification_head]
 
     def embed(self, images: Tensor) -> Tensor:
+        """From images to (batch, width)."""
         return self.feature_map(self.frozen(images)).mean((2, 3))
 
     def classify(self, embeddings: Tensor) -> Tensor:
@@ -77,6 +78,7 @@ class Siamese(Classifier):
         return {"loss": loss, "verification_loss": verification, **figures}
 
     def verification_loss(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        """Of telling whether each scan and its neighbour in the batch share a class."""
         # Batches are shuffled, so each scan's neighbour is a random partner. Every scan is then
         # once the first and once the second of a pair, for one pass through the backbone.
         partners, same = embeddings.roll(1, 0), (labels == labels.roll(1)).long()

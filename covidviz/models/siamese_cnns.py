@@ -36,6 +36,8 @@ class SiameseCNN(Siamese):
 
 
 class SiameseVGG16(SiameseCNN):
+    """VGG16's thirteen convolutions, without its last pooling and its dense layers."""
+
     pretrained = Pretrained("timm/vgg16.tv_in1k")
     presets = {
         "quick": QUICK | _VGG16 | {"frozen_blocks": 4, "draws": 640, "epochs": 6},

@@ -26,6 +26,8 @@ class Settings(BaseModel):
 
 
 class InputSettings(Settings):
+    """How a scan's square becomes this model's view, or its graph."""
+
     # "whole" is the square as it is, "stretched" evens out its contrast, "lungs" is the lung view.
     view: Literal["whole", "stretched", "lungs"] = "whole"
     size: int = Field(default=SQUARE_SIZE, ge=64, le=448, multiple_of=32)
@@ -37,6 +39,8 @@ class InputSettings(Settings):
 
 
 class Spec(Settings):
+    """A network's family, labels, input and optional layers."""
+
     family: str
     modality: Modality | None  # None for the input check, which sees both
     labels: tuple[str, ...]

@@ -18,12 +18,15 @@ _HEADROOM = 0.06  # below air and above the chest wall, of the span between them
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """What a model is shown of a scan, and where that lies on the square."""
+
     unmasked: Grey
     weight: Grey  # 255 where the model may look, fading to 0
     to_square: Floats  # (2, 3): from 0..1 across the view to pixels of the square
 
     @property
     def image(self) -> Grey:
+        """The picture that the network takes."""
         return np.asarray(cv2.multiply(self.unmasked, self.weight, scale=1 / 255))
 
     def take(self, mask: Mask) -> Grey:

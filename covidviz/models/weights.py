@@ -24,6 +24,7 @@ def pack(state: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def unpack(packed: dict[str, Tensor]) -> dict[str, Tensor]:
+    """With each layer that has a scale in 32 bits again."""
     return {
         name: tensor * packed[name + SCALE] if name + SCALE in packed else tensor
         for name, tensor in packed.items()

@@ -22,13 +22,16 @@ def as_list(given: Any) -> list[Any]:
 
 
 def as_paths(given: Paths | None) -> list[Path]:
+    """One path or several, with "~" expanded."""
     return [Path(path).expanduser() for path in as_list(given)]
 
 
 def as_names(given: Models | None) -> list[str]:
+    """Of one model or several, each given by name or as `train` returned it."""
     return [x.name if isinstance(x, Checkpoint) else str(x) for x in as_list(given)]
 
 
 def check_modality(modality: str | None) -> None:
+    """Refuse anything but "cxr", "ct" and None."""
     if modality not in (None, *MODALITY_NAMES):
         raise CovidvizError(f"There is no modality '{modality}'. Choose 'cxr' or 'ct'.")

@@ -13,4 +13,5 @@ def progress_bars() -> ProgressBars:
 
 
 def showing_progress() -> AbstractContextManager[None]:
+    """A context in which long jobs draw bars and print their notices."""
     return listening(progress_bars(), remark)

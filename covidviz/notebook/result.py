@@ -51,6 +51,7 @@ class Result(Diagnosis):
 
     @cached_property
     def lung_mask(self) -> Mask:
+        """Where the lung finder sees lung."""
         return self._over_pixels(lambda one, seen: seen.lungs, bool)
 
     @cached_property

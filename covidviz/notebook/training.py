@@ -7,6 +7,7 @@ from covidviz.cli.terminal import remark
 from covidviz.cli.train import describe_epoch
 from covidviz.datasets.columns import NO_ANSWERS, Columns
 from covidviz.errors import CovidvizError
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.requests import TrainingRequest
 from covidviz.jobs.runs import run_for
 from covidviz.jobs.work import carry_out
@@ -34,7 +35,7 @@ def train(
         changes["leave_out"] = as_list(changes["leave_out"])
     paths, changes = tuple(as_paths(datasets)), {"model": model, **changes}
     run = run_for(TrainingRequest(paths, str(recipe), changes, name, device, None, columns).job())
-    with showing_progress(), run.claimed(progress_bars()):
+    with showing_progress(), claimed(run, progress_bars()):
         carry_out(run, lambda history: remark(describe_epoch(history)))
     if (saved := run.read("saved")) is None:
         raise CovidvizError(run.status.message)

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from covidviz.graphs.edges import edge_map
 from covidviz.metrics.figures import Array
-from covidviz.models.hardware import has_fast_bfloat16
+from covidviz.models.hardware import has_fast_bfloat16, memory_format
 from covidviz.models.network import as_batch
 from covidviz.papers.results import Findings, Row, Setup, bars
 from covidviz.progress import track
@@ -33,6 +33,7 @@ _PICTURES: dict[str, Callable[[Grey], Grey]] = {"raw images": lambda x: x, "edge
 
 
 def cnn_baselines(setup: Setup) -> Findings:
+    """Each network's accuracy over the folds, on raw images and on edge maps."""
     import timm  # slow to import, and nothing else needs it
 
     rows: list[Row] = []
@@ -52,7 +53,7 @@ def cnn_baselines(setup: Setup) -> Findings:
 @torch.no_grad()
 def _features(setup: Setup, network: Any, draw: Callable[[Grey], Grey]) -> Array:
     device, samples = setup.device, setup.samples
-    network.eval().to(device, memory_format=torch.channels_last)
+    network.eval().to(device, memory_format=memory_format(device))
     mean, deviation = (
         torch.tensor(network.pretrained_cfg[x]).view(1, 3, 1, 1) for x in ("mean", "std")
     )
@@ -63,7 +64,7 @@ def _features(setup: Setup, network: Any, draw: Callable[[Grey], Grey]) -> Array
         ) / deviation
         with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
             parts.append(
-                network(images.to(device, memory_format=torch.channels_last)).float().cpu()
+                network(images.to(device, memory_format=memory_format(device))).float().cpu()
             )
     return torch.cat(parts).numpy()
 

@@ -23,6 +23,8 @@ from covidviz.training.devices import choose_device, describe_device
 
 
 class Design(NamedTuple):
+    """An experiment: what the paper claims, and how it is run."""
+
     title: str
     claim: str
     run: Callable[[Setup], Findings]
@@ -96,6 +98,7 @@ def run_experiment(
     command: str,
     columns: Columns = NO_ANSWERS,
 ) -> Result:
+    """Choose the scans, run the experiment, and record its setting."""
     design = EXPERIMENTS[options.name]
     device = choose_device(device_name, design.model or "")
     parts, available = _parts(options, datasets, columns)

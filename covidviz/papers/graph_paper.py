@@ -32,6 +32,7 @@ def _pooled_accuracy(trials: list[Trial]) -> float:
 
 
 def cross_validation(setup: Setup) -> Findings:
+    """Five folds: the pooled figures, the time of a fold, and the curves."""
     trials = _folds(setup)
     labels = trials[0].network.spec.labels
     truth = np.concatenate([trial.truth for trial in trials])
@@ -60,6 +61,7 @@ def cross_validation(setup: Setup) -> Findings:
 
 
 def label_leak(setup: Setup) -> Findings:
+    """Accuracy over five folds, with node labels and without."""
     summary = {
         "with_node_labels": _pooled_accuracy(_folds(setup, LeakyGraphCovidNet)),
         "without_node_labels": _pooled_accuracy(_folds(setup)),
@@ -91,6 +93,7 @@ def dataset_pairs(setup: Setup) -> list[tuple[str, str]]:
 
 
 def cross_dataset(setup: Setup) -> Findings:
+    """Accuracy on each dataset, after training on each other one."""
     rows: list[Row] = []
     for first, second in track(dataset_pairs(setup), "Pairs"):
         training, test = setup.parts[first], setup.parts[second]
@@ -101,6 +104,7 @@ def cross_dataset(setup: Setup) -> Findings:
 
 
 def training_share(setup: Setup) -> Findings:
+    """Accuracy when one to nine tenths of the scans are for training."""
     shares, trials = [], []
     for tenths in track(range(1, 10), "Shares"):
         training, test = setup.split(tenths, 10)

@@ -20,6 +20,8 @@ Row = dict[str, str | float | None]
 
 
 class Plot(Settings):
+    """The data of one chart: x and y values, by the name of each series."""
+
     kind: Literal["lines", "bars"]
     x: str
     y: str
@@ -27,16 +29,21 @@ class Plot(Settings):
 
 
 class Findings(Settings):
+    """What an experiment measured, as a table and charts."""
+
     rows: list[Row]
     plots: list[Plot]
     summary: dict[str, float] = Field(default_factory=dict)
 
     @property
     def not_run(self) -> list[Row]:
+        """The rows that have a note in place of figures."""
         return [row for row in self.rows if "note" in row]
 
 
 class Result(Findings):
+    """Findings as they are stored, with where they came from."""
+
     model_config = ConfigDict(extra="ignore")  # `--json` repeats the summary at the top level
 
     format_version: Literal[1] = 1
@@ -56,10 +63,12 @@ class Setup:
 
     @property
     def samples(self) -> list[Sample]:
+        """Of all the parts."""
         return [sample for part in self.parts.values() for sample in part]
 
     @property
     def classes(self) -> list[str]:
+        """Their names, sorted."""
         return sorted({sample.label for sample in self.samples})
 
     def _folds(self, count: int) -> list[list[Sample]]:
@@ -69,10 +78,12 @@ class Setup:
         return parts
 
     def split(self, training: int, of: int) -> tuple[list[Sample], list[Sample]]:
+        """Training and test scans, by patient: `training` parts out of `of`, and the rest."""
         parts = self._folds(of)
         return [*chain(*parts[:training])], [*chain(*parts[training:])]
 
     def folds(self) -> list[tuple[list[Sample], list[Sample]]]:
+        """Training and test scans for each of five folds, by patient."""
         parts = self._folds(5)
         return [([*chain(*parts[:i], *parts[i + 1 :])], test) for i, test in enumerate(parts)]
 
@@ -91,6 +102,7 @@ def paper_columns(report: Mapping[str, float], *names: str) -> Row:
 
 
 def bars(rows: list[Row], name: str, *figures: str) -> Plot:
+    """A bar for each of the `figures` of each row that was run, labelled by the column `name`."""
     shown = [row for row in rows if row.get(figures[0]) is not None]
     series = {
         figure: ([str(row[name]) for row in shown], [float(row[figure] or 0) for row in shown])
@@ -100,5 +112,6 @@ def bars(rows: list[Row], name: str, *figures: str) -> Plot:
 
 
 def stored_results() -> list[Result]:
+    """Those that ship with covidviz."""
     paths = sorted((Path(__file__).parent / "measured").glob("*.json"))
     return [Result.model_validate_json(path.read_bytes()) for path in paths]

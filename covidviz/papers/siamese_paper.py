@@ -62,6 +62,7 @@ def tasks(setup: Setup) -> list[list[str]]:
 
 
 def siamese_results(setup: Setup) -> Findings:
+    """Both backbones with the paper's full recipe, on each of the `tasks`."""
     rows = [
         _row(f"{FAMILIES[model].title}, {len(task)} classes", setup, setup.recipe(model), task)
         for model, task in track([(m, t) for m in _MODELS for t in tasks(setup)], "Models")
@@ -70,6 +71,7 @@ def siamese_results(setup: Setup) -> Findings:
 
 
 def siamese_ablation(setup: Setup) -> Findings:
+    """Both backbones, with and without pretraining, augmentation and verification."""
     rows = []
     for model, variant in track([(m, v) for m in _MODELS for v in _ABLATIONS], "Models"):
         changes, verification = _ABLATIONS[variant]

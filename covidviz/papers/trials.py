@@ -25,6 +25,8 @@ CPU = torch.device("cpu")
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """A trained network, and its probabilities for the test scans."""
+
     network: Classifier
     truth: Array
     probabilities: Array
@@ -34,10 +36,12 @@ class Trial:
 
     @property
     def called(self) -> Array:
+        """Each test scan's likeliest label."""
         return np.array(self.network.spec.labels)[self.probabilities.argmax(1)]
 
     @property
     def accuracy(self) -> float:
+        """On the test scans."""
         return float((self.called == self.truth).mean())
 
 

@@ -19,6 +19,7 @@ _DASHES = ("solid", "dash", "dot", "dashdot")  # so that colour is never the onl
 
 
 def lines(series: Curves, x: str, y: str, *, markers: bool = False) -> go.Figure:
+    """A line for each series, from its x and y values."""
     traces = [
         go.Scatter(
             x=xs,
@@ -72,6 +73,7 @@ def training_curves(history: Sequence[Mapping[str, Mapping[str, float]]], ending
 
 
 def confusion_matrix(counts: Array, labels: Sequence[str]) -> go.Figure:
+    """Counts by true and called class, shaded by their share of the row."""
     names = [label_markup(label) for label in labels]
     heat = go.Heatmap(
         z=counts / counts.sum(1, keepdims=True).clip(1),
@@ -133,6 +135,7 @@ def _error_bar(below: float, above: float) -> dict[str, Any]:
 
 
 def precision_recall_curves(scored: Scored) -> go.Figure:
+    """One for each model that has scans of both classes."""
     curves = {
         name: precision_recall_curve(*pair) for name, pair in _with_both_classes(scored).items()
     }
@@ -143,6 +146,7 @@ def precision_recall_curves(scored: Scored) -> go.Figure:
 
 
 def calibration_plot(scored: Scored) -> go.Figure:
+    """Each model's scores against how often they came true, in eight bins."""
     curves = {
         name: calibration_curve(positive, np.clip(scores, 0, 1), n_bins=8)
         for name, (positive, scores) in _with_both_classes(scored).items()

@@ -30,6 +30,7 @@ def signed_picture(response: Floats) -> Grey:
 
 
 def nodes_on_scan(square: Grey, nodes: Mask, *, cover: float = 1) -> Grey:
+    """RGB: the scan with its nodes in yellow, as opaque as `cover` says."""
     rgb = np.repeat(square[..., None] * np.float32(0.8), 3, 2)
     rgb[nodes] += cover * (_YELLOW - rgb[nodes])
     return rgb.astype(np.uint8)
@@ -41,6 +42,7 @@ def node_colours(values: Floats) -> Grey:
 
 
 def coloured_nodes(square: Grey, nodes: Mask, values: Floats) -> Grey:
+    """RGB: the dimmed scan, with each node in the colour of its value."""
     rgb = np.repeat(square[..., None] // 2, 3, 2)
     rgb[nodes] = node_colours(values)
     return rgb
@@ -92,6 +94,7 @@ def close_up(
 
 
 def adjacency_picture(matrix: Array) -> go.Figure:
+    """A filled cell for each link, with the nodes numbered from 1."""
     heat = go.Heatmap(
         z=matrix,
         x0=1,
@@ -112,6 +115,7 @@ def adjacency_picture(matrix: Array) -> go.Figure:
 
 
 def signed_bars(names: Sequence[str], values: Floats) -> go.Figure:
+    """Orange above 0 and blue below."""
     trace = go.Bar(
         x=values,
         y=list(names),
@@ -129,6 +133,7 @@ def signed_bars(names: Sequence[str], values: Floats) -> go.Figure:
 
 
 def number_grid(values: Floats) -> go.Figure:
+    """A small matrix with its numbers written in."""
     heat = go.Heatmap(
         z=values,
         zmid=0,

@@ -35,6 +35,7 @@ NODE_PALETTE = _palette(_node_colours(), _LEVELS > 0)
 
 
 def data_uri(pixels: Grey) -> str:
+    """A picture as a PNG that HTML can hold inline."""
     return f"data:image/png;base64,{base64.b64encode(as_png(pixels)).decode()}"
 
 

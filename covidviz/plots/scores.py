@@ -12,6 +12,7 @@ from covidviz.scans.scan import Floats
 def embedding_map(
     points: Floats, labels: Sequence[str], marked: Mapping[str, Floats] = {}
 ) -> go.Figure:
+    """Scans as points by label, and the `marked` ones as named stars."""
     names = np.array(labels)
     traces = [
         go.Scatter(

@@ -28,12 +28,14 @@ _TITLES = {
 
 
 def label_colours(labels: Sequence[str]) -> dict[str, str]:
+    """Known classes keep their colour everywhere, and the rest get free ones."""
     taken = {_KNOWN[label] for label in labels if label in _KNOWN}
     free = itertools.cycle(colour for colour in SERIES if colour not in taken)
     return {label: _KNOWN.get(label) or next(free) for label in labels}
 
 
 def label_title(label: str) -> str:
+    """A known class as people write it. Any other stays as it is."""
     return _TITLES.get(label, label)
 
 
@@ -43,6 +45,7 @@ def label_markup(label: str) -> str:
 
 
 def chart(traces: Sequence[Any], x: str = "", y: str = "", *, height: int = 320) -> go.Figure:
+    """A figure in the shared layout, with these titles on its axes."""
     layout = {
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},

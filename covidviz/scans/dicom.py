@@ -27,6 +27,7 @@ from covidviz.scans.windows import AIR, apply_window, holds_air, quantise, stret
 
 
 def read_frame(name: str, dataset: Dataset, frame: int = 0) -> Scan:
+    """One image of a file, turned to the standard view. CT keeps its Hounsfield values."""
     with decoding("DICOM file"):
         stored = _stored_pixels(dataset, frame)
         modality, objection = header.stated_modality(dataset), header.objection(dataset)

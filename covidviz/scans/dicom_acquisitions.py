@@ -49,10 +49,12 @@ class Frame:
 
     @property
     def folder(self) -> PurePath:
+        """Where its file lies."""
         return PurePath(self.file).parent
 
 
 def belonging_of(dataset: Dataset, frame: int, file: str, plane: Plane) -> Belonging:
+    """What a frame shares with the other slices of its acquisition."""
     folder, objection = PurePath(file).parent, header.objection(dataset)
     made = objection or (*plane.directions.round(2).flat, *np.round(plane.spacing or (), 3))
     whole = header.frame_count(dataset) > 1 and (dataset.get("ConcatenationUID") or file)

@@ -23,6 +23,7 @@ _one_at_a_time = threading.Lock()  # a crash must cost only the file that caused
 
 
 def decode_frame(dataset: Dataset, frame: int) -> NDArray[Any]:
+    """A frame's stored values, before any rescaling."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if unsupported := _unsupported(syntax, dataset):
         raise CovidvizError(

@@ -33,10 +33,12 @@ class Plane:
 
     @property
     def shown_spacing(self) -> tuple[float, float] | None:
+        """The `spacing` once the image is turned to the standard view."""
         return self.spacing and (self.spacing[self.turn.axes[0]], self.spacing[self.turn.axes[1]])
 
 
 def plane_of(dataset: Dataset, frame: int) -> Plane:
+    """Where a frame lies. Without an orientation, it is taken to be axial."""
     placed = header.frame_attributes(dataset, frame, "PlanePositionSequence")
     measures = header.frame_attributes(dataset, frame, "PixelMeasuresSequence")
     spacing = true_spacing(header.numbers(measures, "PixelSpacing", 2))

@@ -44,6 +44,7 @@ _MAX_INFLATED_BYTES = 250 * 10**6
 
 
 def read_dataset(file: File, *, pixels: bool) -> Dataset:
+    """The header, and with `pixels` the whole file. The limits on size are checked here."""
     with decoding("DICOM file"), file.open() as stream:
         _check_deflated(stream)
         dataset = pydicom.dcmread(stream, force=True, stop_before_pixels=not pixels)
@@ -73,16 +74,19 @@ def _check_deflated(stream: IO[bytes]) -> None:
 
 
 def patient_key(dataset: Dataset) -> str | None:
+    """A hash of the patient's id, or None if that is empty."""
     with decoding("DICOM file"):
         patient = str(dataset.get("PatientID") or "").strip()
     return hashlib.sha256(patient.encode(errors="replace")).hexdigest()[:16] if patient else None
 
 
 def frame_count(dataset: Dataset) -> int:
+    """How many images the file holds."""
     return max(1, int(dataset.get("NumberOfFrames") or 1))
 
 
 def code(dataset: Dataset, keyword: str) -> str:
+    """A tag's text in capitals, or "" if it is missing."""
     return str(dataset.get(keyword) or "").strip().upper()
 
 
@@ -121,6 +125,7 @@ def directions(dataset: Dataset, frame: int = 0) -> NDArray[Any] | None:
 
 
 def stated_modality(dataset: Dataset) -> Modality | None:
+    """X-ray or CT, if the header names one of them."""
     return _MODALITIES.get(code(dataset, "Modality"))
 
 

@@ -20,6 +20,7 @@ _STACKED = {"CT", "MR", "PT"}  # an X-ray series is separate views, and each get
 
 
 def list_frames(file: File) -> list[Frame]:
+    """Each image in a file, from the header alone."""
     dataset = header.read_dataset(file, pixels=False)
     with decoding("DICOM file"):
         count = header.frame_count(dataset)
@@ -50,6 +51,7 @@ def _load(name: str, dataset: Callable[[], Dataset], frame: int) -> Scan:
 
 
 def group_frames(frames: Sequence[Frame]) -> list[Entry]:
+    """A series for each acquisition, and a scan for each image that stands alone."""
     entries: list[Entry] = []
     taken: Counter[str] = Counter()
     for stack in acquisitions(frames):

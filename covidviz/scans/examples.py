@@ -1,21 +1,21 @@
 """Public example scans. Their licences keep them out of the package, so they are fetched."""
 
 import csv
-import errno
 from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
 
 from covidviz import settings
-from covidviz.errors import CovidvizError
+from covidviz.errors import OF_THE_DISK, CovidvizError
 
 _TIMEOUT_SECONDS = 15
-_OF_THE_DISK = (errno.ENOSPC, errno.EROFS, errno.EACCES)
 
 
 @dataclass(frozen=True)
 class Example:
+    """One public scan, with its address, checksum and credit."""
+
     title: str
     file: str
     modality: str
@@ -27,9 +27,11 @@ class Example:
 
     @property
     def path(self) -> Path:
+        """Where the app looks for it."""
         return (settings.examples_folder() or settings.home() / "examples") / self.file
 
     def fetch(self) -> Path:
+        """Its file, downloaded first unless a local folder of examples is set."""
         if settings.examples_folder():
             if not self.path.is_file():
                 raise CovidvizError(f"The folder in COVIDVIZ_EXAMPLES has no {self.file}.")
@@ -42,7 +44,7 @@ class Example:
         try:
             pooch.retrieve(self.url, self.sha256, self.file, folder, downloader=downloader)
         except OSError as error:
-            if error.errno in _OF_THE_DISK:
+            if error.errno in OF_THE_DISK:
                 raise
             raise CovidvizError("The example could not be downloaded. Try the phantom.") from None
         except ValueError:
@@ -53,5 +55,6 @@ class Example:
 
 
 def examples() -> list[Example]:
+    """All of them, whether they are on this computer or not."""
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as table:
         return [Example(**row) for row in csv.DictReader(table)]

@@ -55,6 +55,8 @@ _SIGNATURES: list[tuple[Format, int, tuple[bytes, ...]]] = [
 
 @dataclass(frozen=True, eq=False)
 class File:
+    """A name, and a way to read its bytes as often as needed."""
+
     name: str
     open: Callable[[], IO[bytes]]
     swept_up: bool = False  # came inside a folder or zip, rather than being chosen itself
@@ -62,13 +64,16 @@ class File:
 
     @classmethod
     def on_disk(cls, path: Path, *, swept_up: bool = False) -> "File":
+        """It is named by its path."""
         return cls(str(path), lambda: path.open("rb"), swept_up, path)
 
     @classmethod
     def in_memory(cls, name: str, content: bytes, *, swept_up: bool = False) -> "File":
+        """An upload, or any other bytes."""
         return cls(name, partial(io.BytesIO, content), swept_up)
 
     def format(self) -> Format:
+        """What its first bytes show it to be."""
         with decoding("file"), self.open() as stream:
             head = stream.read(352)
         for name, offset, signatures in _SIGNATURES:

@@ -17,6 +17,7 @@ def fingerprint(square: Grey) -> Grey:
 
 
 def differing_bits(one: Grey, others: Grey) -> NDArray[np.int16]:
+    """Between one fingerprint and each of the others."""
     words = zip(one.view(np.uint64), others.view(np.uint64).T, strict=True)
     return np.sum([np.bitwise_count(column ^ word) for word, column in words], 0, np.int16)
 

@@ -1,5 +1,7 @@
 """From a picture of any size and margin to the square from which all models start."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -27,6 +29,15 @@ def content_box(pixels: Grey) -> Box:
             return slice(0, pixels.shape[0]), slice(0, pixels.shape[1])
 
 
+def box_around(boxes: Iterable[Box]) -> Box:
+    """The smallest that holds them all."""
+    rows, columns = (
+        slice(min(span.start for span in spans), max(span.stop for span in spans))
+        for spans in zip(*boxes, strict=True)
+    )
+    return rows, columns
+
+
 def _flat_lines(lines: Grey) -> int:
     for count, line in enumerate(lines):
         level = line.mean()
@@ -36,6 +47,7 @@ def _flat_lines(lines: Grey) -> int:
 
 
 def resize(pixels: Grey, width: int, height: int) -> Grey:
+    """By averaging over areas, so that fine detail doesn't alias."""
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
 
 

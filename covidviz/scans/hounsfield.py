@@ -39,6 +39,7 @@ def _is_a_body(hounsfield: NDArray[Any]) -> bool:
 
 
 def without_offset(values: NDArray[Any], offset: int) -> NDArray[np.int16]:
+    """Hounsfield values, from stored ones and their `stored_offset`."""
     if not offset:
         return as_hounsfield(values)
     return as_hounsfield((values.astype(np.float32) - offset).clip(_LOWEST))

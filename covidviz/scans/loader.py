@@ -41,6 +41,8 @@ _SCAN_SUFFIXES = {
 
 @dataclass(frozen=True)
 class Opened:
+    """The scans and series among some files. No pixels are decoded yet."""
+
     entries: list[Entry]
     notes: list[str]  # what was passed over
     could_be_study: bool = False  # whether `as_study` would join some of its pictures
@@ -101,6 +103,7 @@ def patient_key(path: Path) -> str | None:
 
 
 def is_meant_as_scan(file: File) -> bool:
+    """Whether its content or its suffix is a scan's, even if it can't be read."""
     known = file.format() in ("picture", "dicom", "nifti", "nrrd", "metaimage", "heic")
     return known or PurePath(file.name).suffix.casefold() in _SCAN_SUFFIXES
 

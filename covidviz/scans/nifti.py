@@ -20,6 +20,8 @@ nibabel.imageglobals.logger.disabled = True  # it prints each repair that it mak
 
 
 def open_nifti(file: File) -> Series:
+    """A .nii or .nii.gz as a series. Its voxels are read with its first slice."""
+
     def planes(numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
         with _image(file) as image:
             stored = image.dataobj.reshape((*image.shape, 1, 1)[:3])

@@ -24,6 +24,8 @@ _FILM_CURVE = ((0, 40, 90, 130, 180, 240, 320), (14, 42, 86, 142, 186, 214, 242)
 
 @dataclass(frozen=True, eq=False)
 class Phantom:
+    """A volume of Hounsfield values, with the true masks of what is drawn in it."""
+
     hounsfield: NDArray[np.int16]  # (head to feet, front to back, right to left)
     seed: int
     lungs: Mask  # with their vessels, without the main airways
@@ -31,10 +33,12 @@ class Phantom:
 
     @property
     def lung_ml(self) -> float:
+        """The true volume of both lungs."""
         return float(np.count_nonzero(self.lungs) * _VOXEL_ML)
 
     @property
     def ground_glass_ml(self) -> float:
+        """The true volume of the ground glass."""
         return float(np.count_nonzero(self.ground_glass) * _VOXEL_ML)
 
     def ct_masks(self, slices: int = 32) -> tuple[Mask, Mask]:
@@ -56,6 +60,7 @@ class Phantom:
         )
 
     def ct_series(self, slices: int = 32) -> Series:
+        """A study with its geometry, from the neck to below the diaphragm."""
         scans = [
             LazyScan(f"Phantom CT [slice {number + 1}]", partial(self.ct_slice, float(height)))
             for number, height in enumerate(np.linspace(0, 1, slices))

@@ -29,6 +29,7 @@ cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 def read_picture(file: File) -> Scan:
+    """The first image of a file, in grey and the right way up."""
     with decoding("image"), file.open() as stream:
         content, pages = stream.read(), 1
         if content.startswith((b"II", b"MM")):
@@ -73,6 +74,7 @@ def as_png(pixels: Grey) -> bytes:
 
 
 def check_tiff_page(page: TiffPage) -> None:
+    """Refuse a page that is too large, or that ends beyond its file."""
     check_pixels(page.imagewidth, page.imagelength)
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
     if max(ends) > page.parent.filehandle.size:

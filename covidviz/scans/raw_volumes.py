@@ -91,6 +91,7 @@ def _affine(steps: NDArray[Any], origin: NDArray[Any]) -> NDArray[Any]:
 
 
 def open_nrrd(file: File, beside: Beside) -> Series:
+    """A .nrrd, or a .nhdr whose data file `beside` finds, as a series."""
     with decoding("NRRD file"):
         head = _head(file)
         header = nrrd.read_header(head)
@@ -124,6 +125,7 @@ def open_nrrd(file: File, beside: Beside) -> Series:
 
 
 def open_metaimage(file: File, beside: Beside) -> Series:
+    """A .mha, or a .mhd whose data file `beside` finds, as a series."""
     with decoding("MetaImage file"):
         head, header = _head(file), dict[str, str]()
         for line in head:

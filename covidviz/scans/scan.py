@@ -101,6 +101,7 @@ def scans_of(entry: Entry) -> tuple[LazyScan, ...]:
 
 
 def middle_scan(entry: Entry) -> LazyScan:
+    """The scan itself, or a series' middle slice."""
     return scans_of(entry)[len(scans_of(entry)) // 2]
 
 

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from covidviz.scans.framing import Box, content_box, resize
+from covidviz.scans.framing import Box, box_around, content_box, resize
 from covidviz.scans.scan import Grey, Mask
 
 _WORKING_SIDE = 400  # every n-th pixel is taken, as averaging would blur flat areas and seams
@@ -29,7 +29,7 @@ def film_boxes(pixels: Grey) -> list[Box]:
     areas = _textured_areas(~(along | down))
     if not areas:
         return []
-    whole = _around(areas)
+    whole = box_around(areas)
     if not _side_by_side(areas):
         areas = [whole]
     boxes = [panel for area in areas for panel in _panels(small, area)]
@@ -71,9 +71,9 @@ def _textured_areas(textured: Mask) -> list[Box]:
 
 def _side_by_side(areas: list[Box]) -> bool:
     """Not the two lungs of one scan, which saturated tissue may part just as a gap would."""
-    apart = sum(map(_area, areas)) <= _area(_around(areas))
+    apart = sum(map(_area, areas)) <= _area(box_around(areas))
     whole_scans = sum(_elongation(area) < 1.7 for area in areas) >= max(1, len(areas) - 1)
-    return apart and whole_scans and (len(areas) > 2 or _elongation(_around(areas)) > 1.45)
+    return apart and whole_scans and (len(areas) > 2 or _elongation(box_around(areas)) > 1.45)
 
 
 def _panels(small: Grey, box: Box) -> list[Box]:
@@ -138,14 +138,6 @@ def _cut(span: slice, at: int) -> tuple[slice, slice]:
 
 def _scaled(span: slice, step: int) -> slice:
     return slice(span.start * step, (span.stop - 1) * step + 1)
-
-
-def _around(boxes: list[Box]) -> Box:
-    rows, columns = (
-        slice(min(span.start for span in spans), max(span.stop for span in spans))
-        for spans in zip(*boxes, strict=True)
-    )
-    return rows, columns
 
 
 def _size(box: Box) -> tuple[int, int]:

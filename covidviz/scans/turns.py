@@ -15,9 +15,11 @@ class Turn:
     flipped: tuple[int, ...] = ()  # the shown axes that run backwards
 
     def apply(self, stored: NDArray[Any]) -> NDArray[Any]:
+        """A view of the array as it is shown."""
         return np.flip(stored.transpose(self.axes), self.flipped)
 
     def undo(self, shown: NDArray[Any]) -> NDArray[Any]:
+        """A view of the array as it is stored."""
         return np.flip(shown, self.flipped).transpose(np.argsort(self.axes))
 
 

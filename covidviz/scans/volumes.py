@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,34 @@ class _Voxels:
     notes: tuple[str, ...]
 
 
+class _LazyVoxels:
+    """It reads the file once, and then lets go of it, as an upload may be as large again."""
+
+    def __init__(
+        self, stored: StoredVolume, shape: tuple[int, ...], turn: Turn, *, is_placed: bool
+    ) -> None:
+        self._state: StoredVolume | _Voxels | str = stored  # the last is why it can't be read
+        self._shape, self._turn, self._is_placed = shape, turn, is_placed
+
+    def get(self) -> _Voxels:
+        if isinstance(self._state, StoredVolume):
+            self._state = self._attempt(self._state)
+        if isinstance(self._state, str):
+            raise CovidvizError(self._state)
+        return self._state
+
+    def _attempt(self, stored: StoredVolume) -> _Voxels | str:
+        try:
+            with decoding(stored.kind):
+                values, notes = _read(stored, self._shape)
+        except CovidvizError as error:
+            return str(error)
+        if self._is_placed:
+            return _Voxels(values, self._turn, notes)
+        found = turn_by_anatomy(values, self._turn, in_plane=not stored.upright)
+        return _Voxels(values, found, notes if stored.upright else (*notes, _GUESSED))
+
+
 def open_volume(name: str, stored: StoredVolume) -> Series:
     """Only the header is looked at until a slice is loaded."""
     if math.prod(stored.shape[3:]) > 1:
@@ -67,22 +95,7 @@ def open_volume(name: str, stored: StoredVolume) -> Series:
     check_unpacked(math.prod(shape) * max(2, stored.voxel_bytes))
     geometry = None if affine is None else _geometry(affine, turn, count)
 
-    @cache
-    def attempt() -> _Voxels | str:
-        try:
-            with decoding(stored.kind):
-                values, notes = _read(stored, shape)
-        except CovidvizError as error:  # kept, or each slice would read the damaged file again
-            return str(error)
-        if affine is not None or count == 1:
-            return _Voxels(values, turn, notes)
-        found = turn_by_anatomy(values, turn, in_plane=not stored.upright)
-        return _Voxels(values, found, notes if stored.upright else (*notes, _GUESSED))
-
-    def voxels() -> _Voxels:
-        if isinstance(found := attempt(), str):
-            raise CovidvizError(found)
-        return found
+    voxels = _LazyVoxels(stored, shape, turn, is_placed=affine is not None or count == 1).get
 
     def load(title: str, number: int) -> Scan:
         found, spacing = voxels(), geometry.spacing if geometry else None

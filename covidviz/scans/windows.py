@@ -9,11 +9,14 @@ from covidviz.scans.scan import Floats, Grey
 
 
 class Window(NamedTuple):
+    """The range of values that the greys are spread over."""
+
     level: float
     width: float
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The values that become black and white."""
         return self.level - self.width / 2, self.level + self.width / 2
 
 
@@ -45,6 +48,7 @@ def quantise(values: NDArray[Any], low: float, width: float) -> Grey:
 
 
 def apply_window(hounsfield: NDArray[Any], window: Window = LUNG_WINDOW) -> Grey:
+    """Hounsfield values as 256 greys."""
     return stretch(hounsfield, *window.limits)
 
 
@@ -67,4 +71,5 @@ def holds_air(values: NDArray[Any]) -> bool:
 
 
 def as_hounsfield(values: NDArray[Any]) -> NDArray[np.int16]:
+    """Rounded to whole numbers of 16 bits."""
     return np.rint(values.clip(-(2**15), 2**15 - 1)).astype(np.int16)

@@ -90,6 +90,7 @@ class Batches:
         return self._drawn[:epochs].unique()
 
     def epoch(self, number: int = 0) -> Iterator[Batch]:
+        """The inputs and the targets of one epoch's batches."""
         return built_ahead(self._network, self._epoch(number))
 
     def _epoch(self, number: int) -> Iterator[Batch]:

@@ -68,6 +68,7 @@ class Check:
 
 
 def check_devices(models: Sequence[str] = TRAINED_BY_STEPS) -> Iterator[Check]:
+    """Each family on each device that it can use here."""
     pairs = [(model, name) for model in models for name in usable_devices(model)]
     for model, name in track(pairs, "Checking devices"):
         yield check_device(model, torch.device(name))
@@ -76,6 +77,7 @@ def check_devices(models: Sequence[str] = TRAINED_BY_STEPS) -> Iterator[Check]:
 def check_device(
     model: str, device: torch.device, *, size: int = _SIZE, batch_size: int = _BATCH_SIZE
 ) -> Check:
+    """One family on one device. A failure is a result, and raises nothing."""
     try:
         return _check(model, device, size, batch_size)
     except RuntimeError as error:  # a kernel that fails is a result

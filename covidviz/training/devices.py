@@ -20,6 +20,8 @@ _DEVICE_ERRORS = (RuntimeError, torch.cuda.DeferredCudaCallError)
 
 
 class Availability(NamedTuple):
+    """Whether a device can be trained on."""
+
     works: bool
     fault: str = ""  # where the hardware is there: why it doesn't work, and what to do
 
@@ -48,6 +50,7 @@ def choose_device(name: str = "auto", family: str = "") -> torch.device:
 
 
 def describe_device(device: torch.device) -> str:
+    """For people, such as "CUDA (Tesla T4)"."""
     if device.type == "cuda":
         return f"CUDA ({torch.cuda.get_device_name(device)})"
     return "Apple MPS" if device.type == "mps" else device.type.upper()

@@ -26,6 +26,7 @@ class DiskArray:
         self._is_placed = False
 
     def extend(self, rows: np.ndarray) -> None:
+        """Add rows, all of one shape and type, at the end."""
         with naming(settings.home() / "scratch"):
             self._file.write(rows.tobytes())
             self._file.flush()
@@ -33,6 +34,7 @@ class DiskArray:
         self._count += len(rows)
 
     def take(self, numbers: Tensor, device: torch.device) -> Tensor:
+        """The rows with these numbers, on a device."""
         if not self._is_placed:
             self._on_gpu, self._is_placed = self._copy_to_gpu(device), True
         return self._read(numbers).to(device) if self._on_gpu is None else self._on_gpu[numbers]

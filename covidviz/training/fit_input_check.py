@@ -31,6 +31,7 @@ Features = dict[str, Tensor]  # by kind
 def fit_input_check(
     network: InputCheck, recipe: Recipe, training: Sequence[Sample], validation: Sequence[Sample]
 ) -> dict[str, float]:
+    """Fit it on real scans and drawn lookalikes, and return its figures on `val`."""
     random = np.random.default_rng(recipe.seed)
     seen = _encode(network, recipe, _training_pictures(training, recipe, random), vary=True)
     held_out = _encode(network, recipe, _validation_pictures(validation, recipe, random))
@@ -39,6 +40,7 @@ def fit_input_check(
 
 @torch.no_grad()
 def fit_heads(network: InputCheck, seen: Features, held_out: Features) -> dict[str, float]:
+    """Fit the heads and the Gaussians on `seen`, and set their limits on `held_out`."""
     kinds = network.spec.labels
     _fit_linear(network.kind, [seen[kind] for kind in kinds])
     _fit_linear(network.negative, [torch.cat([seen[x] for x in CHEST_KINDS]), seen[_NEGATIVE]])

@@ -88,6 +88,7 @@ def phantom_cut(phantom: Phantom, random: Generator) -> Grey:
 
 
 def turned(square: Grey, random: Generator, *, half_turns: bool) -> Grey:
+    """On its side or, with `half_turns`, also upside down."""
     return np.ascontiguousarray(
         np.rot90(square, random.choice([1, 2, 3] if half_turns else [1, 3]))
     )

@@ -58,6 +58,8 @@ AUGMENTATIONS = {
 
 
 class Recipe(Settings):
+    """What to train, on what, and how. docs/training.md explains each field."""
+
     model: str
     modality: Modality | None = None
     datasets: tuple[str, ...] = ()

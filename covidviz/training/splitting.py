@@ -48,5 +48,6 @@ class Splitter:
             notify("The device ran out of memory, so each batch now goes through it in parts.")
 
     def joined(self, work: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
+        """`work` on each part, with its results joined again."""
         results = self.map(work, batch)
         return torch.cat(results) if results[1:] else results[0]

@@ -10,6 +10,8 @@ from covidviz.training.recipe import Recipe
 
 
 class Start(NamedTuple):
+    """The starting weights, as a card names them."""
+
     name: str
     checkpoints: tuple[Checkpoint, ...] = ()  # whose training scans the weights have seen
 

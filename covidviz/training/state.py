@@ -18,6 +18,7 @@ Weights = dict[str, Tensor]
 
 
 def save_state(path: Path, learner: Learner, history: list[Epoch], best: Weights) -> None:
+    """Write the weights, the optimizer and the history as one file, whole or not at all."""
     moments = learner.optimizer.state_dict()["state"]
     groups = {"last": learner.network.state_dict(), "best": best, **moments}
     tensors = {

@@ -39,6 +39,7 @@ class Learner:
 
     @torch.no_grad()
     def measure(self, inputs: Tensor, targets: Tensor) -> Figures:
+        """A batch's figures, without learning from it."""
         return self._figures(inputs, targets, lambda loss: None)
 
     def _figures(

@@ -45,6 +45,8 @@ _MAP_POINTS = 300
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """A network fresh from training, with all that its card will say."""
+
     network: Network
     recipe: Recipe
     start: Start
@@ -54,6 +56,7 @@ class Trained:
     sources: Sequence[Checkpoint]  # the models that it continues, learnt from or combines
 
     def save(self, folder: Path, *, name: str, command: str) -> Checkpoint:
+        """Write it as a new checkpoint."""
         card = Card(
             name=name,
             spec=self.network.spec,
@@ -146,6 +149,7 @@ def _usable(samples: Sequence[Sample], recipe: Recipe, split: str) -> list[Sampl
 
 
 def make_spec(recipe: Recipe, training: Sequence[Sample]) -> Spec:
+    """The network that a recipe asks for, with the classes of the training scans."""
     if not training:
         raise CovidvizError(f"The dataset has no training scans that {recipe.model} can use.")
     classes = tuple(sorted({sample.label for sample in training}))

@@ -17,12 +17,12 @@ from covidviz.scans.scan import MODALITY_NAMES
 
 
 def reading_banner(diagnosis: Diagnosis, name: str, left_out: Collection[int] = ()) -> None:
+    """The finding, its score on a gauge, and the notes that go with it."""
     reading, modality = diagnosis.reading, diagnosis.modality
     assert reading and modality
     low, high = combiner(modality).band.tolist()
     scale = f"{BLUE} {low:.1%}, {GREY} {low:.1%} {high:.1%}, {ORANGE} {high:.1%}"
-    tags = [MODALITY_NAMES[modality]]
-    tags += ["whole study"] * bool(diagnosis.slices) + ["synthetic"] * diagnosis.synthetic
+    tags = [MODALITY_NAMES[modality], *wording.tags(diagnosis)]
     notes = escape(" ".join(wording.reading_notes(diagnosis, left_out)))
     st.html(f"""
 <div class="reading {reading.finding}" role="status">
@@ -43,6 +43,7 @@ def reading_banner(diagnosis: Diagnosis, name: str, left_out: Collection[int] = 
 
 
 def probability_bars(probabilities: Mapping[str, float], *, shipped: bool = True) -> str:
+    """HTML: a bar for each label. A `shipped` CT model's labels get their meanings."""
     meant = wording.meanings(probabilities, shipped=shipped)
     colours = label_colours(list(meant.values()))
     rows = (

@@ -30,8 +30,8 @@ class Case:
     entries: list[Entry]
     notes: list[str] = field(default_factory=list)
     credit: str = ""
-    files: Sequence[File] = ()
-    could_be_study: bool = False
+    names: Sequence[str] = ()  # of the files that were dropped
+    regroupable: Sequence[File] = ()  # those files, if they may be read as a study or apart
     as_study: bool = False
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # gives each case its own widgets
     open_row: int | None = None
@@ -40,14 +40,18 @@ class Case:
 
     @classmethod
     def of_files(cls, files: Sequence[File], *, as_study: bool = False) -> "Case":
+        """From an upload. Only headers are read so far."""
         opened = open_files(files, as_study=as_study)
-        return cls(opened.entries, opened.notes, "", files, opened.could_be_study, as_study)
+        regroupable = files if opened.could_be_study or as_study else ()
+        return cls(opened.entries, opened.notes, "", [x.name for x in files], regroupable, as_study)
 
 
 def current_case() -> Case | None:
+    """What this browser has open, if anything."""
     return st.session_state.get("case")
 
 
 def open_case(case: Case | None) -> None:
+    """Open another case, or none, and free all that was kept of the last."""
     forget("case")
     st.session_state["case"] = case

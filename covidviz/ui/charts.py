@@ -14,11 +14,13 @@ _TOOLS = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "zoomIn2d
 
 
 def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
+    """With no tool but the one that saves it."""
     config = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
     return st.plotly_chart(figure, key=key, config=config, **options)
 
 
 def show_lightbox(figure: go.Figure, key: str, **options: Any) -> Any:
+    """A figure on black, which can be zoomed and panned."""
     with st.container(key=f"lightbox-{key}"):
         config = {**_TOOLS, "doubleClick": "reset"}
         return st.plotly_chart(figure, key=key, theme=None, config=config, **options)
@@ -37,4 +39,5 @@ def download_csv(label: str, rows: Rows | Callable[[], Rows], name: str) -> None
 
 
 def show_picture(pixels: Grey, caption: str | None = None) -> None:
+    """As wide as its container."""
     st.image(pixels, caption, width="stretch", output_format="PNG")  # JPEG smears an edge map

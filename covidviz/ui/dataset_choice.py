@@ -49,6 +49,7 @@ def _offered() -> dict[str, Path]:
 
 
 def choose_dataset(key: str, *, label: str = "Dataset", default: str | None = None) -> Path | None:
+    """The chosen dataset's folder, once nothing about its table is unclear."""
     offered = _offered()
     if st.session_state.get(key) not in (None, *PHANTOM_SETS, *offered):  # deleted meanwhile
         del st.session_state[key]

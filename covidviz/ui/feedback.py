@@ -21,11 +21,13 @@ def plain(text: str) -> str:
 
 
 def quiet(text: str) -> None:
+    """A line of small, faint text."""
     st.html(f'<div class="quiet">{escape(text)}</div>')
 
 
 @contextmanager
 def showing_errors() -> Iterator[None]:
+    """A context whose expected errors become a message on the page."""
     try:
         yield
     except (CovidvizError, OSError) as error:

@@ -41,11 +41,13 @@ def _is_online() -> bool:
 
 
 def usable_examples() -> list[Example]:
+    """Those that are on this computer, or can be fetched now."""
     fetchable = settings.examples_folder() is None
     return [x for x in examples() if x.path.is_file() or (fetchable and _is_online())]
 
 
 def choices() -> dict[str, Callable[[], Case]]:
+    """By title, the way to open each example and phantom."""
     titles = ["X-ray, clear", "X-ray, ground glass", "CT, ground glass", "CT study"]
     phantoms = {f"Phantom {x}": partial(_phantom, f"Phantom {x}") for x in titles}
     return {**{x.title: partial(_example, x) for x in usable_examples()}, **phantoms}

@@ -35,6 +35,7 @@ def _folder_button() -> None:
 
 
 def welcome() -> None:
+    """What the page shows until a scan is open: the drop zone and the gallery."""
     st.html(
         '<div class="hero"><h1>See how a model reads a chest scan</h1>'
         "<p>Drop in a chest X-ray or CT. See its edges and its graph, what several trained "

@@ -19,11 +19,13 @@ _HERE = Path(__file__).parent
 
 
 def page(name: str) -> st.Page:
+    """One of the four, by the name of its script."""
     script = settings.app_folder() / "pages" / f"{name}.py"
     return st.Page(script, title=name.title(), icon=_PAGES[name], default=name == "diagnose")
 
 
 def navigate() -> None:
+    """Draw the header and the disclaimer, check the sign-in, and run the open page."""
     keep_uploads_in_memory()
     st.session_state["navigated"] = True
     st.set_page_config("covidviz", str(_HERE / "icon.svg"), layout="wide")

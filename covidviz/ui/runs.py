@@ -43,6 +43,7 @@ class Starts:
 
 
 def starts() -> Starts:
+    """This browser's, once any run that it is just starting has been made."""
     started = st.session_state.setdefault("starts", Starts())
     with started.lock:
         return started
@@ -92,6 +93,8 @@ def show_runs(
 
 
 def show_deleted_runs() -> None:
+    """For trainers: the runs that can still be restored."""
+
     def name_of(folder: Path) -> str:
         try:
             return _title(Run(folder))

@@ -30,6 +30,11 @@ def scan_grid(scans: Sequence[tuple[Path, str]], key: str) -> None:
                     quiet(f"{path.name}: {error}")
                     continue
                 if st.button("Open", key=f"{key}-{number}", width="stretch"):
-                    open_case(Case([LazyScan(path.name, partial(load_scan, path))]))
-                    st.switch_page(page("diagnose"))
+                    open_in_diagnose(path)
                 quiet(caption)
+
+
+def open_in_diagnose(path: Path) -> None:
+    """Leave this page for Diagnose, with a dataset's scan open there."""
+    open_case(Case([LazyScan(path.name, partial(load_scan, path))]))
+    st.switch_page(page("diagnose"))

@@ -6,12 +6,14 @@ from contextlib import suppress
 import streamlit as st
 
 from covidviz.errors import CovidvizError
+from covidviz.speed import lasting_imports
 
 
 def _load() -> None:
-    import covidviz.ui.diagnose.page  # noqa: F401
-    from covidviz.diagnosis.diagnose import diagnose
-    from covidviz.scans.phantom import draw_phantom
+    with lasting_imports():  # Streamlit collects garbage after every run of a page
+        import covidviz.ui.diagnose.page  # noqa: F401
+        from covidviz.diagnosis.diagnose import diagnose
+        from covidviz.scans.phantom import draw_phantom
 
     _imported.set()
     with suppress(CovidvizError):  # a damaged checkpoint is reported by the scan that needs it
@@ -25,6 +27,7 @@ _imported = threading.Event()
 
 @st.cache_resource(show_spinner=False)
 def start_loading() -> threading.Thread:
+    """Once for the whole server."""
     # No daemon: torch aborts the process if one is still inside it at exit.
     thread = threading.Thread(target=_load, daemon=False)
     thread.start()

@@ -2,19 +2,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from benchmarks.files import SECRETS, ct_dicom, opened
 from covidviz.diagnosis import volumes
 from covidviz.diagnosis.answers import Answer
-from covidviz.diagnosis.diagnose import diagnose
+from covidviz.diagnosis.diagnose import diagnose, with_answers
 from covidviz.diagnosis.opacity import CONSOLIDATION_FROM
+from covidviz.diagnosis.pieces import Pieces
 from covidviz.diagnosis.reading import Reading, combiner, read_volume
 from covidviz.diagnosis.records import as_record
 from covidviz.diagnosis.result import Diagnosis
 from covidviz.diagnosis.study_answers import study_answer
+from covidviz.diagnosis.study_slices import Watcher
 from covidviz.diagnosis.study_summary import without_slices
+from covidviz.models.checkpoints import find_checkpoint
 from covidviz.scans.phantom import draw_phantom
-from covidviz.scans.scan import Series
+from covidviz.scans.scan import LazyScan, Series
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +116,7 @@ def test_only_what_is_lung_in_three_dimensions_is_kept_and_sides_are_the_patient
     lungs[3, 5:8, 16:22] = True  # the right lung reaches across the midline
     marked = lungs.copy()
     marked[9, 10:20, 24:30] = True  # gas in the stomach
-    assert (volumes.true_lungs(marked, np.ones(12)) == lungs).all()
+    assert np.array_equal(volumes.true_lungs(marked, np.ones(12)), lungs)
     zones = volumes.label_zones(lungs, [np.full((40, 40), 200, np.uint8)] * 12, np.ones(12))
     named = [volumes.ZONES[x - 1] for x in (zones[1, 9, 9], zones[3, 6, 21], zones[6, 9, 30])]
     assert named == ["right-upper", "right-middle", "left-lower"]
@@ -145,3 +149,39 @@ def test_one_focus_in_large_lungs(depth, side, slices_read, finding):
         slices.append(Diagnosis("", "ok", reading=reading, pixel_volume=0.1, **parts))
     study = Diagnosis("", "ok", slices=tuple(slices), volumes=volumes.Volumes(True, {}))
     assert without_slices(study, [20]).reading.finding == finding
+
+
+@pytest.mark.parametrize("filled", [0, 0.2, 0.5, 1])
+def test_the_pieces_are_those_that_scipy_finds_in_the_whole_volume(filled):
+    masks, pixel_volumes = np.random.default_rng(0).random((9, 12, 12)) < filled, np.arange(1.0, 10)
+    labels, count = ndimage.label(masks)
+    weights = np.broadcast_to(pixel_volumes[:, None, None], masks.shape)
+    sizes = np.bincount(labels[masks], weights[masks], count + 1)
+    depths = [(labels == number).any((1, 2)).sum() for number in range(1, count + 1)]
+    found = Pieces(masks, pixel_volumes)
+    real = found.sizes > 0
+    assert sorted(zip(found.sizes[real], found.depths[real], strict=True)) == sorted(
+        zip(sizes[1:], depths, strict=True)
+    )
+    assert np.array_equal(found.only(found.sizes > 12), (sizes > 12)[labels])
+
+
+def test_classifiers_see_a_few_slices_and_answer_as_they_would_from_all(phantom):
+    heard, loaded = {}, set()
+    watcher = Watcher(lambda number, scan: loaded.add(number), heard.__setitem__)
+    found = diagnose(phantom.ct_series(48), models=["graphcovidnet-plus"], watcher=watcher)
+    assert {*heard} == loaded == {*range(48)} and heard[24].reading == found.slices[24].reading
+    asked = [number for number, one in enumerate(found.slices) if one.answers]
+    assert len(asked) == 16 < sum(one.reading is not None for one in found.slices)
+    checkpoint = find_checkpoint("graphcovidnet-plus", "ct")
+    everyone = [with_answers(one, checkpoint) for one in found.slices]
+    expected = study_answer(checkpoint.name, everyone).finding_probability
+    assert found.answers[checkpoint.name].finding_probability == pytest.approx(expected, abs=0.02)
+    assert without_slices(found, asked).answers[checkpoint.name].label == "covid"
+
+
+def test_a_study_decodes_each_slice_once(phantom):
+    loads, series = [], phantom.ct_series(20)
+    counted = [LazyScan(x.name, lambda x=x: loads.append(x) or x.load()) for x in series.slices]
+    assert diagnose(replace(series, slices=tuple(counted)), models=()).reading
+    assert sorted(map(series.slices.index, loads)) == [*range(20)]

@@ -9,12 +9,11 @@ from covidviz.cli import main
 from covidviz.datasets.discovery import datasets_under
 from covidviz.datasets.store import store_zip
 from covidviz.jobs.runs import all_runs
-from covidviz.models.cards import Measured
 from covidviz.models.checkpoints import find_checkpoint
+from covidviz.models.families import shipped_classifiers
 from covidviz.scans.files import File
 from covidviz.ui import runs
 from covidviz.ui.compare import browser
-from covidviz.ui.compare.leaderboard import trusted_headline
 from covidviz.ui.compare.tables import TITLES
 from tests.ui.apps import checked, html, start, switch, widget
 
@@ -108,10 +107,8 @@ def test_the_leaderboard_leads_with_other_hospitals_and_shows_no_leaky_figure():
     assert "Other hospitals" in films.columns[1] and "External scans" in films
     scores = [float(cell[2:6]) for cell in films.iloc[:, 1] if cell]
     assert scores == sorted(scores, reverse=True) and "–" in films.iloc[0, 1]
-    measured = Measured(scans=1, figures={})
-    leaky = {"figures": {"test": {"all": measured, "soares": measured, "medseg": measured}}}
-    card = find_checkpoint("reading", "ct").card.model_copy(update=leaky)
-    assert trusted_headline(card, "test") is None
+    cards = [find_checkpoint(name, "ct").card for name in ("reading", *shipped_classifiers("ct"))]
+    assert not any("soares" in groups for card in cards for groups in card.figures.values())
 
 
 def test_an_experiment_is_queued_once_and_its_command_runs(phantoms, monkeypatch, tmp_path):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.requests import TrainingRequest
 from covidviz.jobs.runs import Run
 from covidviz.jobs.work import carry_out
@@ -27,7 +28,7 @@ def interrupted(dataset, name="mine", *, after=1, epochs=2):
             raise OSError(errno.EIO, "cut")
 
     run = Run.create(request(dataset, name, epochs).job())
-    with pytest.raises(OSError), run.claimed():
+    with pytest.raises(OSError), claimed(run):
         carry_out(run, cut)
     return run
 
@@ -35,7 +36,7 @@ def interrupted(dataset, name="mine", *, after=1, epochs=2):
 def resumed(run):
     """The numbers of the epochs that it trained, and its dataset."""
     epochs, datasets = [], []
-    with run.claimed():
+    with claimed(run):
         carry_out(run, lambda history: epochs.append(len(history)), datasets.append)
     return epochs, datasets[0] if datasets else None
 

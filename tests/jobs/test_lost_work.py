@@ -10,6 +10,7 @@ from covidviz import trash
 from covidviz.cli import main
 from covidviz.errors import CovidvizError
 from covidviz.jobs import holds
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.job import DEVICE_CHECK
 from covidviz.jobs.requests import TrainingRequest
 from covidviz.jobs.runs import Run, all_runs, run_for, runs_folder
@@ -30,7 +31,7 @@ def test_stop_right_after_resume_keeps_the_best_epoch_even_behind_another_run(ph
     best = min(epoch["val"]["class_loss"] for epoch in run.read("history"))
     run.queue_again()
     run.stop()
-    with ahead.claimed():
+    with claimed(ahead):
         assert resumed(run)[0] == []
     assert run.status.state == "stopped" and run.read("results") and not run.can_resume
     card = find_checkpoint("mine", "cxr").card
@@ -99,7 +100,7 @@ def test_a_reading_that_is_cut_just_after_saving_resumes(phantoms, tmp_path, mon
             raise KeyboardInterrupt
         write(self, name, *rest, **options)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), run.claimed():
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), claimed(run):
         patch.setattr(Run, "write", cut)
         carry_out(run)
     resumed(run_for(job))

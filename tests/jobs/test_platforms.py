@@ -14,6 +14,7 @@ from covidviz import storage
 from covidviz.cli import main
 from covidviz.errors import explain
 from covidviz.jobs import worker
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.job import DEVICE_CHECK
 from covidviz.jobs.runs import Run
 from covidviz.models.checkpoints import find_checkpoint
@@ -50,7 +51,7 @@ def test_a_run_outlasts_readers_that_hold_its_files_for_a_moment(phantoms, monke
 
 def test_a_watcher_that_never_lets_go_of_the_status_does_not_end_the_run(monkeypatch):
     run = Run.create(DEVICE_CHECK)
-    with run.claimed(), monkeypatch.context() as patch:
+    with claimed(run), monkeypatch.context() as patch:
         patch.setattr(storage, "_PATIENCE_SECONDS", 0.05)
         refuse(patch, "replace", lambda path: True)
         advance("Training", 1, 2)

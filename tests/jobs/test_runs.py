@@ -10,6 +10,7 @@ import pytest
 
 from covidviz.cli import main
 from covidviz.datasets.dataset import open_dataset
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.runs import Run, all_runs
 from covidviz.jobs.work import carry_out
 from covidviz.jobs.worker import launch
@@ -74,12 +75,12 @@ def test_a_full_disk_damages_nothing_and_the_run_resumes(phantoms, monkeypatch, 
         return write(path, content)
 
     run = Run.create(request(phantoms, "mine", 2).job())
-    with monkeypatch.context() as patch, pytest.raises(OSError), run.claimed():
+    with monkeypatch.context() as patch, pytest.raises(OSError), claimed(run):
         patch.setattr(Path, "write_bytes", half_written)
         carry_out(run)
     assert run.status.state == "failed" and "No space left" in run.status.message
     assert all(checkpoint.network(Network) for checkpoint in trained_checkpoints())
-    with run.claimed():
+    with claimed(run):
         carry_out(run)
     assert run.status.state == "finished" and run.read("results")
     assert [checkpoint.name for checkpoint in trained_checkpoints()] == ["mine"]

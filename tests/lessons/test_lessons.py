@@ -66,7 +66,7 @@ def test_the_papers_nodes_lie_outside_the_lungs(seen):
 @torch.inference_mode()
 def test_a_node_of_plus_hears_from_what_the_lesson_shows_and_from_nothing_else(seen, monkeypatch):
     network = find_checkpoint("graphcovidnet-plus", "cxr").network(GraphCovidNetPlus)
-    steps = pyramid(network, seen)
+    steps = pyramid(seen)
     size = len(steps.view)
     rows = np.nonzero(steps.levels[0])[0]
     assert np.allclose(steps.features[:, FEATURE_NAMES.index("how far down")], rows * 2 / size - 1)
@@ -75,7 +75,7 @@ def test_a_node_of_plus_hears_from_what_the_lesson_shows_and_from_nothing_else(s
 
     def state_when(changed):
         features = steps.features + np.float32(50) * changed[:, None]
-        monkeypatch.setattr(network, "_nodes", lambda _: (steps.levels[0][None], features))
+        monkeypatch.setattr(network, "nodes", lambda _: (steps.levels[0][None], features))
         trace = network.trace(as_batch([steps.view]))
         assert np.array_equal(trace.places[0], steps.levels[3])
         return trace.activations[node]

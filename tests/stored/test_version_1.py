@@ -12,6 +12,7 @@ from covidviz.datasets.dataset import open_dataset
 from covidviz.datasets.store import stored_datasets
 from covidviz.evaluation.evaluate import observe
 from covidviz.evaluation.measures import ClassifierMeasure
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.runs import all_runs
 from covidviz.jobs.work import carry_out
 from covidviz.models.cards import Measured
@@ -74,7 +75,7 @@ def test_the_checkpoint_opens_whole_and_answers_as_it_did(runs):
 def test_the_interrupted_run_resumes(runs):
     run, epochs = runs["interrupted"], []
     before = run.read("history")
-    with run.claimed():
+    with claimed(run):
         carry_out(run, lambda history: epochs.append(len(history)))
     assert epochs == [3] and run.read("history")[:2] == before
     assert run.status.state == "finished" and run.read("results")["measured"]["scans"] == 4
@@ -86,6 +87,6 @@ def test_it_starts_over_if_its_dataset_has_changed_since(runs):
     manifest = stored_datasets()[0] / "manifest.csv"
     manifest.write_text("\n".join(manifest.read_text().splitlines()[:-2]))
     os.utime(run.folder / "job.json", (0, 0))
-    with run.claimed():
+    with claimed(run):
         carry_out(run, lambda history: epochs.append(len(history)))
     assert epochs == [1, 2, 3]

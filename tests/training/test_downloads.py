@@ -11,6 +11,7 @@ from huggingface_hub import constants
 from safetensors.torch import save
 
 from covidviz.cli import main
+from covidviz.jobs.claims import claimed
 from covidviz.jobs.job import DEVICE_CHECK
 from covidviz.jobs.runs import Run, all_runs
 from covidviz.models.pretrained import NoWeightsError, Pretrained
@@ -93,14 +94,14 @@ def test_only_the_terminal_is_told_of_a_flag(hub, phantoms, capsys):
 
 def test_a_download_lets_the_next_run_go_first_and_can_be_stopped(hub, tmp_path):
     def fetch(run):
-        with run.claimed():
+        with claimed(run):
             WEIGHTS.fetch()
 
     hub.mood = "slow"
     fetching, other = Run.create(DEVICE_CHECK), Run.create(DEVICE_CHECK)
     with ThreadPoolExecutor() as threads:
         done = threads.submit(fetch, fetching)
-        with other.claimed():
+        with claimed(other):
             assert fetching.status.message.startswith("Downloading")
         fetching.stop()
         done.result()
@@ -112,13 +113,13 @@ def test_after_its_download_a_run_waits_for_its_turn_again():
     began = threading.Event()
 
     def work():
-        with second.claimed():
+        with claimed(second):
             began.set()
             while first.status.state != "queued":
                 time.sleep(0.02)
             events.append("second")
 
-    with ThreadPoolExecutor() as threads, first.claimed():
+    with ThreadPoolExecutor() as threads, claimed(first):
         advance("Downloading", 0, 1)
         threads.submit(work)
         assert began.wait(60)

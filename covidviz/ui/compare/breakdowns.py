@@ -27,12 +27,14 @@ _MOST_POINTS = 2000
 
 
 def choose_model(label: str, names: Sequence[str], key: str, index: int = 0) -> str:
+    """A box of models, whose choice outlasts a visit to another page."""
     return st.selectbox(
         label, names, index, model_title, key=f"compare-{key}", width=230, persist_state="session"
     )
 
 
 def show_classes(comparison: Comparison, split: str) -> None:
+    """Each model's figures for each class against the rest."""
     rows = []
     for label in comparison.classes:
         for name in comparison.in_split(split):
@@ -45,6 +47,7 @@ def show_classes(comparison: Comparison, split: str) -> None:
 
 
 def show_sources(comparison: Comparison, split: str) -> None:
+    """Each model's figures on each source."""
     names = ("auc", "sensitivity", "specificity")
     shown = names if comparison.classes == OPACITY else ("accuracy", "balanced_accuracy")
     rows = [
@@ -62,6 +65,7 @@ def show_sources(comparison: Comparison, split: str) -> None:
 
 
 def show_pair(comparison: Comparison, split: str) -> None:
+    """The gap between two models, and whether it could be chance."""
     names = [*comparison.outcomes]
     with st.container(horizontal=True):
         first = choose_model("This model", names, "first")
@@ -95,6 +99,7 @@ def _verdict(is_clear: bool) -> str:
 
 
 def show_embeddings(comparison: Comparison, split: str) -> None:
+    """The scans on a Siamese model's map, by their true class."""
     siamese = {name: x for name, x in comparison.in_split(split).items() if x.embeddings.size}
     if not siamese:
         st.info("No scan of this split is new to a Siamese model.")

@@ -27,6 +27,7 @@ _MISTAKES, _DISAGREEMENTS = "All mistakes", "Disagreements"
 
 
 def show_browser(comparison: Comparison, split: str) -> None:
+    """A model's confusion matrix, beside the scans of the chosen cell or list."""
     counted = comparison.in_split(split)
     # What is on show: one of the two lists, or a cell as its true class and its call.
     state: dict[str, Any] = remembered("browsed", comparison.classes, lambda: {"shown": _MISTAKES})
@@ -63,6 +64,7 @@ def show_browser(comparison: Comparison, split: str) -> None:
 
 
 def show_refused(comparison: Comparison, split: str) -> None:
+    """The scans that Diagnose would refuse, each with the reason."""
     scans = [(sample, x) for sample, x in comparison.refused.items() if sample.split == split]
     _gallery(comparison, scans, f"in {split} that Diagnose would refuse", ("refused", split))
 

@@ -24,6 +24,7 @@ _OF_CLASSES = ("accuracy", "balanced_accuracy", "mean_precision", "mean_f1", "me
 
 @st.fragment
 def show_comparison(comparison: Comparison, command: str) -> None:
+    """The summary of one split, the downloads, and the tabs that apply."""
     present = [*dict.fromkeys(sample.split or "" for sample in comparison.selection.samples)]
     present.sort(key=["test", "external", "val", "train"].index)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -20,6 +20,7 @@ _MEANS = {x: f"mean {x}" for x in ("precision", "recall", "specificity", "f1", "
 
 
 def show_experiments() -> None:
+    """One experiment's claim and stored results, a form to run it, and its runs."""
     name = st.selectbox(
         "Experiment",
         list(EXPERIMENTS),

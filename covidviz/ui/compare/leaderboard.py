@@ -6,7 +6,7 @@ import streamlit as st
 
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.inspection import inspect
-from covidviz.models.cards import ALL, Card, Measured
+from covidviz.models.cards import Card
 from covidviz.models.checkpoints import WEIGHTS, find_checkpoint
 from covidviz.models.families import READING, shipped_classifiers
 from covidviz.scans.phantom import draw_phantom
@@ -18,8 +18,6 @@ _CLAIMS: dict[Modality, dict[str, str]] = {
     "cxr": {"graphcovidnet": "99 to 100%", "siamese-vgg16": "98.79%", "siamese-alexnet": "96.64%"},
     "ct": {"graphcovidnet": "99 to 100%"},  # the Siamese paper has no CT
 }
-# It has no patient ids, so its test slices may be of patients that trained a model.
-_LEAKY_SOURCE = "soares"
 
 
 @st.cache_data(show_spinner="Timing the models on this computer")
@@ -32,17 +30,8 @@ def _milliseconds(modality: Modality) -> dict[str, float]:
     }
 
 
-def trusted_headline(card: Card, split: str) -> Measured | None:
-    """A split's headline figures, unless they take in the leaky source."""
-    groups = card.figures.get(split, {})
-    is_left_out = _LEAKY_SOURCE in card.recipe.get("leave_out", ()) and any(
-        name.startswith(f"{ALL} ") for name in groups
-    )
-    return None if _LEAKY_SOURCE in groups and not is_left_out else card.headline(split)
-
-
 def _cells(card: Card, split: str, where: str, names: tuple[str, ...]) -> dict[str, str]:
-    measured = trusted_headline(card, split)
+    measured = card.headline(split)
     figures = measured.figures if measured else {}
     first, *others = names
     return {
@@ -55,7 +44,7 @@ def _cells(card: Card, split: str, where: str, names: tuple[str, ...]) -> dict[s
 def _board(modality: Modality, timings: Mapping[str, float]) -> None:
     def rank(name: str) -> list[float]:
         card = find_checkpoint(name, modality).card
-        found = (trusted_headline(card, split) for split in ("external", "test"))
+        found = (card.headline(split) for split in ("external", "test"))
         return [-x.figures["auc"].value if x and "auc" in x.figures else 0 for x in found]
 
     rows = []
@@ -79,6 +68,7 @@ def _board(modality: Modality, timings: Mapping[str, float]) -> None:
 
 
 def show_leaderboard() -> None:
+    """The shipped models of each modality, ranked on other hospitals' scans."""
     st.caption(
         "Ranked on hospitals that no model was trained on. Own hospitals are those that trained "
         "it, measured on other patients. AUC, sensitivity and specificity are of opacity against "

@@ -23,6 +23,7 @@ _FILE = "File: "  # no model's name has a colon
 
 
 def choose_models(dataset: Dataset, path: Path, modality: Modality) -> list[Measure]:
+    """The chosen ones. A CSV file that is dropped joins them at once."""
     tables: dict[str, Table] = remembered_each("predictions", path, dict)
     shipped, key = [READING, *shipped_classifiers(modality)], f"compare-models-{path}"
     offered = [*shipped, *(x.name for x in trained_checkpoints(modality)), *tables]

@@ -11,18 +11,16 @@ from covidviz.evaluation.measures import ClassifierMeasure, ReadingMeasure
 from covidviz.exports.pictures import heat_picture
 from covidviz.exports.wording import HEAT_CAVEAT, model_title, score_text
 from covidviz.plots.overlays import painted
-from covidviz.scans.loader import load_scan
-from covidviz.scans.scan import LazyScan
-from covidviz.ui.case import Case, open_case
 from covidviz.ui.charts import show_picture
 from covidviz.ui.compare.tables import class_title, model_cell, show_table
 from covidviz.ui.feedback import plain, quiet, showing_errors
 from covidviz.ui.memory import remembered
-from covidviz.ui.navigation import page
+from covidviz.ui.scan_grid import open_in_diagnose
 
 
 @st.dialog("One scan", width="large")
 def show_scan(comparison: Comparison, sample: Sample) -> None:
+    """Its outline, its label, and each model's answer and heat map."""
     with showing_errors():
         scan, inspection = sample.scan(), inspect_sample(sample, comparison.modality)
         left, right = st.columns([1, 2], gap="medium")
@@ -41,8 +39,7 @@ def show_scan(comparison: Comparison, sample: Sample) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(HEAT_CAVEAT if names else "")
             if st.button("Open in Diagnose", icon=":material/radiology:"):
-                open_case(Case([LazyScan(sample.path.name, partial(load_scan, sample.path))]))
-                st.switch_page(page("diagnose"))
+                open_in_diagnose(sample.path)
 
 
 def _facts(comparison: Comparison, sample: Sample) -> None:

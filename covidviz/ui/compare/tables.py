@@ -28,14 +28,17 @@ TITLES = {
 
 
 def class_title(name: str) -> str:
+    """A class of a question, as people write it."""
     return "Clear" if name == "clear" else label_title(name)
 
 
 def model_cell(name: str) -> str:
+    """A model's title, safe as Markdown."""
     return plain(model_title(name))
 
 
 def figure_cell(figure: Figure | None) -> str:
+    """Markdown: a value and its interval, or nothing."""
     if figure is None:
         return ""
     interval = "" if figure.low is None else f" :gray[({figure.low:.2f}–{figure.high:.2f})]"
@@ -43,6 +46,7 @@ def figure_cell(figure: Figure | None) -> str:
 
 
 def figure_cells(measured: Measured | None, names: Sequence[str]) -> dict[str, str]:
+    """The number of scans, and a cell for each of the named figures, by title."""
     figures = measured.figures if measured else {}
     cells = {TITLES[name]: figure_cell(figures.get(name)) for name in names}
     return {"Scans": f"{measured.scans if measured else 0:,}", **cells}

@@ -24,6 +24,7 @@ Points = Mapping[str, tuple[float, Measured | None]]  # by model: a threshold, a
 
 
 def show_thresholds(comparison: Comparison, split: str) -> None:
+    """A threshold by sensitivity or by hand, its figures, and the three curves."""
     counted, label = comparison.in_split(split), comparison.classes[0]
     with st.container(horizontal=True, gap="large", vertical_alignment="center"):
         if comparison.classes != OPACITY:

@@ -31,6 +31,7 @@ class Background:
         self._thread.start()
 
     def has_ended(self, within: float = 0) -> bool:
+        """Waits up to `within` seconds for that."""
         self._thread.join(within)
         return not self._thread.is_alive()
 
@@ -41,6 +42,7 @@ class Background:
 
     @property
     def progress(self) -> str:
+        """In words, for the viewer."""
         if done := sum(key in self._kept for key in self._keys):
             return f"Reading scan {min(done + 1, len(self._keys)):,} of {len(self._keys):,}"
         read = sum(one.inspection is not None for one in self._slices)

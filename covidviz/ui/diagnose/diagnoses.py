@@ -41,6 +41,7 @@ def kept_diagnoses() -> dict[Hashable, Diagnosis]:
 
 
 def diagnosis_of(entry: Entry, modality: Modality | None) -> Diagnosis:
+    """With the shipped models' answers. It is worked out once for each case."""
     compute = partial(diagnose, entry, modality=modality)
     return remembered_each("case-diagnoses", (entry, modality), compute)
 

@@ -30,10 +30,10 @@ _save = component("save", [Path(__file__).with_name("save.js")])
 
 @st.fragment
 def offer_exports(case: Case, current: Examination, prior: Examination | None) -> None:
+    """The popover. A file is made when its button is pressed."""
     screen, workspace = screen_of(current), case.workspaces[current.entry]
     if workspace.title is None:
-        given = {file.name for file in case.files}
-        workspace.title = default_title(outer_name(current.entry.name, given.__contains__))
+        workspace.title = default_title(outer_name(current.entry.name, case.names.__contains__))
 
     with st.popover("Export", icon=":material/download:"), st.container(width=400, gap="xsmall"):
         title = st.text_input("Title", workspace.title, 200, key=f"title-{workspace.key}")

@@ -13,6 +13,7 @@ from covidviz.plots.overlays import data_uri
 
 
 def zones_card(volumes: Volumes) -> None:
+    """A study's opacity by zone, and its totals."""
     st.html(f"""
 <div class="box zones">
   <div class="name">Opacity by zone <span class="quiet">thirds, not lobes</span></div>
@@ -21,6 +22,7 @@ def zones_card(volumes: Volumes) -> None:
 
 
 def change_card(current: Examination, prior: Examination, name: str) -> None:
+    """The figures of the prior, whose `name` it gives, beside the current ones."""
     now, before, zones = current.diagnosis, prior.diagnosis, ""
     if now.volumes and before.volumes:
         zones = _lungs(tables.zone_changes(now.volumes, before.volumes))

@@ -25,6 +25,7 @@ _MODALITIES: dict[str, Modality | None] = {"Detect": None, "X-ray": "cxr", "CT":
 
 
 def show_case(case: Case) -> None:
+    """The toolbar, the table if there are several scans, and the open one."""
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             toolbar()
@@ -71,10 +72,10 @@ def _modality_choice(case: Case) -> Modality | None:
 
 
 def _offer_study(case: Case) -> None:
-    if case.could_be_study or case.as_study:
+    if case.regroupable:
         label = "Read these numbered pictures as one CT study"
         if st.toggle(label, case.as_study, key=f"study-{case.key}") != case.as_study:
-            open_case(Case.of_files(case.files, as_study=not case.as_study))
+            open_case(Case.of_files(case.regroupable, as_study=not case.as_study))
             st.rerun()
 
 
@@ -94,7 +95,7 @@ def _show_unfinished(case: Case, work: Background) -> None:
     current = work.so_far()
     with st.container(key="workstation"), _workstation_parts(case, current, None, work):
         st.info(
-            plain(f"Reading {current.entry.name}. Scroll meanwhile: its slices fill in."),
+            plain(f"{current.entry.name} is being read. You can scroll it meanwhile."),
             icon=":material/hourglass_top:",
         )
 

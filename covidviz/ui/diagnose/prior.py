@@ -17,6 +17,7 @@ from covidviz.ui.uploads import drop_zone, self_closing_popover
 
 
 def choose_prior(case: Case, current: Examination, names: Sequence[str]) -> None:
+    """A popover in which to drop, pick or remove the prior."""
     workspace = case.workspaces[current.entry]
     state = workspace.key, workspace.prior and workspace.prior.key
     with self_closing_popover("Prior", ":material/compare:", state):

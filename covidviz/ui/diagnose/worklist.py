@@ -41,6 +41,8 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 
 def show_worklist(case: Case, diagnoses: Sequence[Diagnosis], names: Sequence[str]) -> None:
+    """A row for each scan. A click makes it the case's open row."""
+
     def open_row() -> None:
         if key in st.session_state:  # a click can arrive after the user has left the page
             case.open_row = st.session_state[key]["open"]

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from html import escape
 
-import numpy as np
 import streamlit as st
 
 from covidviz.diagnosis.inspection import Inspection
 from covidviz.exports.wording import QUESTION, model_title, score_text, statement
 from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.lessons.damage import Damage, Mark, Point, Retrial, Tool
-from covidviz.models.checkpoints import find_checkpoint
+from covidviz.lessons.plus import pyramid
 from covidviz.models.families import shipped_classifiers
-from covidviz.models.graphcovidnet_plus import GraphCovidNetPlus
 from covidviz.plots.lessons import nodes_on_scan
 from covidviz.ui.charts import show_picture
 from covidviz.ui.learn.boards import sketch
@@ -34,6 +32,7 @@ class _Pen:
 
 
 def break_it(subject: Subject) -> None:
+    """The tools and the picture, beside each answer before and after."""
     st.write(
         "Hospitals write on their films, and their machines differ. None of that should change an "
         "answer. **Find the smallest change that does, on a clear scan too.**"
@@ -107,10 +106,10 @@ def _controls(subject: Subject, pen: _Pen) -> None:
 
 
 def _plus_nodes(inspection: Inspection) -> None:
-    network = find_checkpoint("graphcovidnet-plus", inspection.modality).network(GraphCovidNetPlus)
-    view = inspection.view(network.spec.input).image
-    nodes = network.build_graph(view[None])[0].nodes[0]
-    show_picture(nodes_on_scan(view, nodes), f"Plus's {np.count_nonzero(nodes):,} nodes")
+    steps = pyramid(inspection)
+    show_picture(
+        nodes_on_scan(steps.view, steps.levels[0]), f"Plus's {len(steps.features):,} nodes"
+    )
 
 
 def _answers(retrial: Retrial, inspection: Inspection) -> None:

@@ -59,6 +59,7 @@ def has_nodes(subject: Subject) -> bool:
 
 
 def pixels_to_edges(subject: Subject) -> None:
+    """Step 1: the kernel, and its sums at a pixel."""
     st.write(
         "An edge is a place where brightness changes fast. A kernel finds it with a weighted sum "
         "around every pixel. **Point at the picture, click to keep a pixel, and type in the "
@@ -93,6 +94,7 @@ def pixels_to_edges(subject: Subject) -> None:
 
 
 def edges_to_nodes(subject: Subject) -> None:
+    """Step 2: the threshold, and the nodes that it leaves."""
     st.write(
         "Every pixel whose edge is strong enough becomes a node, and all the rest is thrown away. "
         f"The paper cuts at {PAPER_THRESHOLD}. **Move the threshold** until nodes appear inside "
@@ -128,6 +130,7 @@ def edges_to_nodes(subject: Subject) -> None:
 
 
 def nodes_to_graph(subject: Subject) -> None:
+    """Step 3: the links and features around one node."""
     st.write(
         "Nodes that touch, even at a corner, are linked. Each carries one number: its edge "
         "strength, z-scored over the whole graph. **Click near a node** to look there."

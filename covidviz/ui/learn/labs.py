@@ -24,6 +24,7 @@ _VIEWS = {"whole": "Whole image", "lungs": "Lung view"}
 
 
 def why_99_can_be_false() -> None:
+    """The chosen lab, on the chosen dataset."""
     labs = {"The label leak": _leak, "The hospital shortcut": _shortcut}
     choice, data = st.columns([2, 3], gap="large", vertical_alignment="center")
     title = choice.segmented_control(

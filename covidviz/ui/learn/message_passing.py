@@ -29,6 +29,7 @@ class _Place:
 
 
 def message_passing(subject: Subject) -> None:
+    """One node's sums at each layer, and the answer that all nodes lead to."""
     st.write(
         "In each layer a node adds its neighbours' numbers to its own, and a small network, here "
         "with the shipped weights, turns the sum into 32 new ones. **Click near a node and press "

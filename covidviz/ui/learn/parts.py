@@ -33,6 +33,7 @@ def is_refused(inspection: Inspection, what: str = "this picture") -> bool:
 
 
 def show_answer(model: str, answer: Answer) -> None:
+    """One model's answer, in the words of its card on Diagnose."""
     said = statement(model, answer)
     kinds = ""
     if said.guesses_kind:

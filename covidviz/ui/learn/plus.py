@@ -10,9 +10,8 @@ from covidviz.diagnosis.answers import ask
 from covidviz.exports.wording import model_title, track_record
 from covidviz.graphs.pixel_graph import PAPER_THRESHOLD, edge_graph
 from covidviz.lessons.damage import Point
-from covidviz.lessons.plus import FEATURE_NAMES, Pyramid, placement, pyramid
+from covidviz.lessons.plus import FEATURE_NAMES, PLUS, Pyramid, placement, pyramid
 from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.graphcovidnet_plus import GraphCovidNetPlus
 from covidviz.plots.curves import histogram
 from covidviz.plots.lessons import merged_graph, nodes_on_scan, number_grid, signed_bars
 from covidviz.plots.overlays import painted
@@ -22,7 +21,7 @@ from covidviz.ui.learn.parts import bound, is_refused, show_answer, show_lesson_
 from covidviz.ui.learn.subject import Subject
 from covidviz.ui.memory import remembered
 
-_PLUS, _PAPERS = "graphcovidnet-plus", "graphcovidnet"
+_PAPERS = "graphcovidnet"
 _STAGES = ("The paper's nodes", "The lung view", "A node's features", "Merging", "The answers")
 
 
@@ -34,19 +33,19 @@ class _Place:
 
 
 def graph_that_works(subject: Subject) -> None:
+    """The chosen one of the five stages."""
     if is_refused(subject.inspection):
         return
     place = remembered("learn-plus", None, _Place)
     st.segmented_control(
         "Stage", _STAGES, required=True, label_visibility="collapsed", **bound(place, "stage")
     )
-    network = find_checkpoint(_PLUS, subject.inspection.modality).network(GraphCovidNetPlus)
-    steps = remembered("learn-pyramid", subject, lambda: pyramid(network, subject.inspection))
+    steps = remembered("learn-pyramid", subject, lambda: pyramid(subject.inspection))
     stage = _STAGES.index(place.stage)
     if stage == 0:
         _papers_nodes(subject)
     elif stage == 1:
-        _lung_view(subject, steps, network.spec.input.node_share)
+        _lung_view(subject, steps)
     elif stage == 4:
         _answers(subject)
     elif not len(steps.features):
@@ -82,7 +81,8 @@ def _papers_nodes(subject: Subject) -> None:
             st.metric("Lung thrown away", f"{thrown:.1%}")
 
 
-def _lung_view(subject: Subject, steps: Pyramid, share: float) -> None:
+def _lung_view(subject: Subject, steps: Pyramid) -> None:
+    share = find_checkpoint(PLUS, subject.inspection.modality).card.spec.input.node_share
     st.write(
         "Plus first finds the lungs, cuts away all else and stretches their contrast. It has no "
         f"fixed threshold: the strongest {share:.0%} of the edges inside become nodes, however "
@@ -167,7 +167,7 @@ def _answers(subject: Subject) -> None:
         "Both are graph isomorphism networks on a Prewitt graph. They differ in where the nodes "
         "are, what a node carries and how far it sees. An AUC of 0.5 is guessing."
     )
-    for column, model in zip(st.columns(2, gap="large"), (_PAPERS, _PLUS), strict=True):
+    for column, model in zip(st.columns(2, gap="large"), (_PAPERS, PLUS), strict=True):
         with column.container(border=True, height="stretch"):
             _answer(subject, model)
 

@@ -24,6 +24,7 @@ def _tests() -> dict[str, ErrorRates]:
 
 
 def why_95_is_not_enough() -> None:
+    """A thousand patients, sorted by a chosen test at a chosen prevalence."""
     st.write(
         "A model is tested on scans of which many are ill. In a screening few are, so the false "
         "alarms can outnumber the true ones. **Guess, then move the slider.**"

@@ -39,6 +39,7 @@ class _Verdicts:
 
 
 def quiz() -> None:
+    """The game, on the examples or on a dataset."""
     uses_examples = bool(usable_examples()) and st.toggle(
         "Use the examples, rather than a dataset",
         True,

@@ -8,10 +8,10 @@ import torch
 
 from covidviz.diagnosis.answers import ask
 from covidviz.diagnosis.inspection import Inspection, inspect
+from covidviz.diagnosis.prior import siamese_models
 from covidviz.exports.wording import meanings, model_title
 from covidviz.lessons.pairs import pair_losses
 from covidviz.models.checkpoints import Checkpoint, find_checkpoint
-from covidviz.models.families import FAMILIES, shipped_classifiers
 from covidviz.models.siamese import Siamese
 from covidviz.plots.lessons import vectors
 from covidviz.plots.style import label_title
@@ -23,6 +23,7 @@ from covidviz.ui.memory import remembered, remembered_each
 
 
 def siamese_learning(subject: Subject) -> None:
+    """The picture and a second scan, from their embeddings to the three losses."""
     st.write(
         "Two scans go through the same backbone, and each comes out as an embedding. One head "
         "names each scan's class; another sees only the squared difference and says whether the "
@@ -41,10 +42,9 @@ def siamese_learning(subject: Subject) -> None:
         for title in titles
         if not np.array_equal(_partner(title, offered[title]).square, subject.square)
     )
-    models = [x for x in shipped_classifiers(modality) if FAMILIES[x].network.has_embeddings]
     with st.container(horizontal=True):
         title = st.selectbox("Second scan", titles, titles.index(another), width=300)
-        model = st.selectbox("Model", models, format_func=model_title, width=220)
+        model = st.selectbox("Model", siamese_models(modality), format_func=model_title, width=220)
     if not is_refused(second := _partner(title, offered[title]), "the second scan"):
         _pair(find_checkpoint(model, modality), (subject.inspection, second))
 

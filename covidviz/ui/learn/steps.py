@@ -22,6 +22,8 @@ _CHOICE, _LAST_SHOWN = "learn-step", "learn-last-step"
 
 @dataclass(frozen=True)
 class Step:
+    """One lesson. `show` takes the subject, if it is `on_a_picture`."""
+
     tab: str
     title: str
     show: Callable[..., None]
@@ -60,6 +62,7 @@ def _current() -> str:
 
 
 def show_lesson() -> None:
+    """The step that the address names, with the ways to the others."""
     st.html(Path(__file__).with_name("learn.css"))
     name = _current()
     step, number = STEPS[name], _NAMES.index(name)

@@ -34,25 +34,32 @@ class GraphChoice:
 
     @property
     def kernel(self) -> Kernel:
+        """The nine numbers in use."""
         return KERNELS.get(self.kernel_name, self.own_kernel)
 
     @property
     def is_the_papers(self) -> bool:
+        """Whether both the kernel and the threshold are."""
         return (self.kernel, self.threshold) == (KERNELS[PAPER_KERNEL], PAPER_THRESHOLD)
 
     def type_in(self, kernel: Kernel) -> None:
+        """Use the learner's own kernel."""
         self.kernel_name, self.own_kernel = OWN_KERNEL, kernel
 
     def reset(self) -> None:
+        """Go back to the paper's. The learner's own kernel is kept for later."""
         self.kernel_name, self.threshold = PAPER_KERNEL, PAPER_THRESHOLD
 
 
 def graph_choice() -> GraphChoice:
+    """This browser's."""
     return remembered("learn-graph-choice", None, GraphChoice)
 
 
 @dataclass(eq=False)
 class Subject:
+    """One picture, the pixel that was picked on it, and the damage done to it."""
+
     inspection: Inspection
     drawn: bool  # it comes straight from the phantom
     picked: Point | None = None
@@ -60,6 +67,7 @@ class Subject:
 
     @property
     def square(self) -> Grey:
+        """The picture at the models' size."""
         return self.inspection.square
 
     @property
@@ -74,9 +82,11 @@ class Subject:
 
     @property
     def pixel(self) -> Point:
+        """The one that was picked, or else a good one to start at."""
         return self.picked or busiest_pixel(self.found)
 
     def pick(self, *points: Point) -> None:
+        """Keep the end of the pointer's path."""
         self.picked = points[-1]
 
 

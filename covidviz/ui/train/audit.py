@@ -22,16 +22,14 @@ _SHOWN_CLASSES, _SHOWN_SCANS = 12, 5
 
 
 def show_audit(dataset: Dataset, root: Path) -> Audit:
+    """The counts, the warnings and some scans of each class."""
     found = remembered("audit", dataset, lambda: audit(dataset))
     counts, notes = st.columns([2, 3], gap="medium")
     with counts:
         st.dataframe(pd.DataFrame.from_dict(found.counts, orient="index"))
         st.caption(" ".join(map(plain, [f"{found.summary}.", *found.notes])))
-        if found.border_accuracy is not None:
-            st.caption(
-                f"Shortcut check: the image border alone gives {found.border_accuracy:.0%} "
-                "balanced accuracy."
-            )
+        for result in found.shortcut_check:
+            st.caption(result)
     with notes:
         if found.obstacle:
             st.error(plain(found.obstacle), icon=":material/error:")
@@ -93,6 +91,7 @@ def _lists(dataset: Dataset, found: Audit, root: Path) -> None:
 
 
 def show_refusals(dataset: Dataset, root: Path, modality: Modality) -> None:
+    """How many scans the input check doubts: of a sample, or on request of all."""
     samples = dataset.readable
     if len(samples) > _CHECKED_AT_ONCE and not st.toggle(
         f"Run the input check on all {len(samples):,} scans"

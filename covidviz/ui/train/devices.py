@@ -42,6 +42,7 @@ def check_devices_button() -> None:
 
 
 def show_checks(run: Run) -> None:
+    """The table of a device check that has ended."""
     checks = [Check(**fields) for fields in run.read("results") or ()]
     if not checks:
         return

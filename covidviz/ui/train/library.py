@@ -15,6 +15,7 @@ from covidviz.ui.uploads import drop_zone
 
 
 def show_library() -> None:
+    """Each model with Rename, Download and Delete, and a place to import one."""
     listing = st.container()
     if files := drop_zone("Import a model", "import", accept=False, show_label=True):
         with showing_errors():

@@ -25,6 +25,7 @@ _HEADLINE = {
 
 
 def show_curves(run: Run) -> None:
+    """The losses, and the accuracy or Dice, of each epoch so far."""
     if history := run.read("history"):
         is_classifier = "accuracy" in history[0]["train"]
         endings = ("_loss", "accuracy") if is_classifier else ("loss", "dice")
@@ -34,6 +35,7 @@ def show_curves(run: Run) -> None:
 
 
 def show_results(run: Run) -> None:
+    """What an ended run measured: on `test`, or else on `val`."""
     if run.job.checks_devices:
         show_checks(run)
     elif results := run.read("results"):

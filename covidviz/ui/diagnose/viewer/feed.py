@@ -12,6 +12,8 @@ from covidviz.scans.scan import Entry, Scan, Series, scans_of
 from covidviz.ui.diagnose.viewer import frames
 from covidviz.ui.memory import remembered
 
+_TYPE = "application/gzip"  # which the server does not compress again
+
 
 @dataclass(eq=False)
 class Feed:
@@ -74,11 +76,9 @@ class Feed:
 
     def _address(self, name: Hashable) -> str | None:
         if name in self._frames and name not in self._addresses:
-            media, place = (
-                runtime.get_instance().media_file_mgr,
-                f"{self.key}/{len(self._addresses)}",
-            )
-            self._addresses[name] = media.add(self._frames[name], "application/octet-stream", place)
+            media = runtime.get_instance().media_file_mgr
+            place = f"{self.key}/{len(self._addresses)}"
+            self._addresses[name] = media.add(self._frames[name], _TYPE, place)
         return self._addresses.get(name)
 
 

@@ -1,6 +1,6 @@
 """Packing a slice's pixels, its layers or a heat map. `pictures.js` unpacks them.
 
-A frame is one zlib stream: the length of a JSON header, the header, and the bytes of each grid.
+A frame is one gzip stream: the length of a JSON header, the header, and the bytes of each grid.
 """
 
 import json
@@ -16,8 +16,7 @@ from covidviz.diagnosis.result import Diagnosis
 from covidviz.exports.pictures import model_heat
 from covidviz.exports.wording import model_title, score_text, statement
 from covidviz.graphs.pixel_graph import edge_graph
-from covidviz.models.checkpoints import find_checkpoint
-from covidviz.models.gin import GraphClassifier
+from covidviz.lessons.plus import pyramid
 from covidviz.plots.overlays import as_levels, node_levels, softened
 from covidviz.plots.style import label_title
 from covidviz.scans.framing import SQUARE_SIZE
@@ -27,6 +26,7 @@ Line = tuple[str, str, str]  # beside the viewer: a name, its value and its tone
 
 _LONGEST_SIDE = 3072
 _MOST_VOXELS = 200_000_000  # of a study, at two bytes each in the browser's memory
+_GZIP = 16 + zlib.MAX_WBITS
 _ZERO = 2**15  # what 0 HU is stored as
 
 
@@ -44,6 +44,7 @@ def shrinkage(scan: Scan, slices: int) -> float:
 
 
 def pixel_frame(scan: Scan, step: float) -> bytes:
+    """A slice's own values, shrunk by `step`. It needs no model."""
     values = scan.pixels if scan.hounsfield is None else scan.hounsfield
     size = [max(1, round(side / step)) for side in values.shape[::-1]]
     sent = cv2.resize(values, size, interpolation=cv2.INTER_AREA)
@@ -64,6 +65,7 @@ def pixel_frame(scan: Scan, step: float) -> bytes:
 
 
 def layer_frame(found: Diagnosis, inspection: Inspection, step: float) -> bytes:
+    """A slice's outlines, edges and graphs, and its reading."""
     about = {
         "negative": inspection.inverted,
         "crop": _placed(_Map(inspection.square), inspection, step) if inspection.cropped else None,
@@ -75,11 +77,13 @@ def layer_frame(found: Diagnosis, inspection: Inspection, step: float) -> bytes:
 
 
 def heat_frame(inspection: Inspection, model: str, step: float) -> bytes:
+    """One model's heat map of a slice."""
     maps = {"heat": _Map(as_levels(model_heat(inspection, model)))}
     return _packed(_described(maps, inspection, step), [], maps)
 
 
 def unreadable_frame(reason: str | None) -> bytes:
+    """What takes the place of a slice that can't be decoded."""
     return _packed({"remark": reason}, [], {})
 
 
@@ -98,13 +102,10 @@ def _maps(found: Diagnosis, inspection: Inspection) -> dict[str, _Map]:
 
 
 def _plus(inspection: Inspection) -> _Map:
-    network = find_checkpoint("graphcovidnet-plus", inspection.modality).network(GraphClassifier)
-    view = inspection.view(network.spec.input)
-    image = view.image
-    graph, _ = network.build_graph(image[None])
-    (width, _, left), (_, height, top) = view.to_square.tolist()
-    levels = node_levels(graph.nodes[0], image[graph.nodes[0]])
-    return _Map(levels, (left, top, width, height), f"{graph.node_count:,}\u00a0nodes")
+    steps = pyramid(inspection)
+    (width, _, left), (_, height, top) = steps.to_square.tolist()
+    levels = node_levels(steps.levels[0], steps.view[steps.levels[0]])
+    return _Map(levels, (left, top, width, height), f"{len(steps.features):,}\u00a0nodes")
 
 
 def _reading_lines(found: Diagnosis) -> list[Line]:
@@ -118,6 +119,7 @@ def _reading_lines(found: Diagnosis) -> list[Line]:
 
 
 def answer_lines(found: Diagnosis) -> list[Line]:
+    """A line for each classifier that saw a slice."""
     lines = []
     for name, answer in found.answers.items():
         said = statement(name, answer)
@@ -151,7 +153,7 @@ def _packed(header: dict[str, Any], planes: list[np.ndarray], maps: dict[str, _M
     text = json.dumps({"rows": 0, "columns": 0, "maps": {}} | header).encode()
     grids = [grid.tobytes() for grid in (*planes, *(layer.levels for layer in maps.values()))]
     # A scan is mostly noise, in which zlib's usual search for repeats takes long and finds none.
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    packer = zlib.compressobj(1, wbits=_GZIP, strategy=zlib.Z_RLE)
     return (
         packer.compress(b"".join([len(text).to_bytes(4, "little"), text, *grids])) + packer.flush()
     )

@@ -28,7 +28,7 @@ _HERE = Path(__file__).parent
 _mount = component("viewer", sorted(_HERE.glob("*.js")), _HERE / "viewer.css")
 
 _BATCH_SECONDS = 0.8
-_READING_SECONDS = 0.3  # between two looks at a study that is being read
+_READING_SECONDS = 0.4  # between two looks at a study that is being read
 _PRESETS = {
     "HU": {"Lung": LUNG_WINDOW, "Soft tissue": SOFT_TISSUE_WINDOW, "Bone": Window(400, 1800)},
     "grey": {
@@ -57,6 +57,7 @@ class Screen:
 
 
 def screen_of(current: Examination) -> Screen:
+    """It lasts as long as the same scan or study stays open."""
     return remembered("case-screen", current.entry, Screen)
 
 
@@ -81,17 +82,18 @@ def show_viewer(
 def _viewer(
     case: Case, screen: Screen, shown: list[Examination], feeds: list[Feed], work: Background | None
 ) -> None:
+    def sent(event: str) -> dict[str, Any]:
+        # A late event can arrive when the user has left the page, and the viewer's state with it.
+        return st.session_state.get("viewer", {}).get(event) or {}
+
+    wish = sent("more")
     if work:
-        if work.has_ended(within=_READING_SECONDS):
+        if work.has_ended(within=_READING_SECONDS if wish else 0):
             st.rerun()
         shown = [work.so_far()]
     current, workspace = shown[0], case.workspaces[shown[0].entry]
     if not work and workspace.left_out != current.left_out:
         st.rerun()  # the figures lie outside this fragment
-
-    def sent(event: str) -> dict[str, Any]:
-        # A late event can arrive when the user has left the page, and the viewer's state with it.
-        return st.session_state.get("viewer", {}).get(event) or {}
 
     def take_screen() -> None:
         if (report := sent("screen")).get("stacks") == [feed.key for feed in feeds]:
@@ -103,7 +105,6 @@ def _viewer(
         if choice := sent("leave"):
             _leave(workspace, current, **choice)
 
-    wish = sent("more")
     with showing_errors():
         for one, feed, around in zip(shown, feeds, screen.slices, strict=True):
             feed.prepare(one.slices, around)

@@ -13,7 +13,7 @@ const served = (address) => location.pathname.replace(/\/(diagnose\/?)?$/, "") +
 export async function fetchPacked(address) {
   const response = await fetch(served(address), { cache: "no-store" });
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-  const stream = response.body.pipeThrough(new DecompressionStream("deflate"));
+  const stream = response.body.pipeThrough(new DecompressionStream("gzip"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   let offset = 4 + new DataView(bytes.buffer).getUint32(0, true);
   const picture = JSON.parse(new TextDecoder().decode(bytes.subarray(4, offset)));

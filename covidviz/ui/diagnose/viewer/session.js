@@ -3,6 +3,7 @@
 import { clamp, coronalPicture, fetchPacked } from "./pictures.js";
 
 const FETCHES_AT_ONCE = 4;
+const REDRAW_WITHIN = 300; // milliseconds, when what has arrived is of a slice that is not on screen
 
 /** A film or a study. `facts` are what Python says of it. */
 class Stack {
@@ -130,6 +131,7 @@ class Session {
   }
 
   redraw() {
+    this.later = clearTimeout(this.later);
     this.load();
     if (this.drawing) return;
     this.drawing = requestAnimationFrame(() => {
@@ -170,7 +172,10 @@ class Session {
       requested.delete(address);
     }
     this.fetching -= 1;
-    this.redraw();
+    if (this.fetching && !stack.addresses(stack.slice, this.model).includes(address)) {
+      this.load();
+      this.later ??= setTimeout(() => this.redraw(), REDRAW_WITHIN);
+    } else this.redraw();
   }
 
   picture(stack) {

@@ -87,6 +87,7 @@ def kernel_board(
     on_pixel: Callable[[Point], None],
     on_kernel: Callable[[Kernel], None],
 ) -> None:
+    """A picture and its edge map, with the kernel's sums under the pointer."""
     data = {
         "pixels": base64.b64encode(square.tobytes()).decode(),
         "picture": data_uri(square),
@@ -106,4 +107,5 @@ def kernel_board(
 
 
 def messages_board(scene: dict[str, Any], on_played: Callable[[], None]) -> None:
+    """The nodes around one, which play the passing of messages layer by layer."""
     _mount("messages", "messages-board", scene, played=lambda _: on_played())
