@@ -4,7 +4,7 @@ import sys
 
 import torch
 
-from benchmarks import commands, memory, pages, prediction, robustness, studies, training
+from benchmarks import commands, memory, pages, precision, prediction, robustness, studies, training
 from covidviz.training.devices import choose_device, describe_device
 
 PARTS = {
@@ -13,6 +13,7 @@ PARTS = {
     "pages": pages,
     "commands": commands,
     "memory": memory,
+    "precision": precision,
     "robustness": robustness,
     "studies": studies,
 }
