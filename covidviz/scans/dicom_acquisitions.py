@@ -53,9 +53,11 @@ class Frame:
         return PurePath(self.file).parent
 
 
-def belonging_of(dataset: Dataset, frame: int, file: str, plane: Plane) -> Belonging:
+def belonging_of(
+    dataset: Dataset, frame: int, file: str, plane: Plane, objection: str | None
+) -> Belonging:
     """What a frame shares with the other slices of its acquisition."""
-    folder, objection = PurePath(file).parent, header.objection(dataset)
+    folder = PurePath(file).parent
     made = objection or (*plane.directions.round(2).flat, *np.round(plane.spacing or (), 3))
     whole = header.frame_count(dataset) > 1 and (dataset.get("ConcatenationUID") or file)
     content = header.frame_attributes(dataset, frame, "FrameContentSequence")

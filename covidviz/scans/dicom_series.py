@@ -36,7 +36,9 @@ def list_frames(file: File) -> list[Frame]:
             plane = plane_of(dataset, frame)
             source = DicomSource(file, frame, plane.turn)
             scan = LazyScan(name, partial(_load, name, whole, frame), source)
-            belonging = belonging_of(dataset, frame, file.name, plane) if stacked else None
+            belonging = (
+                belonging_of(dataset, frame, file.name, plane, objection) if stacked else None
+            )
             height = None if plane.height is None else round(plane.height, 2)
             frames.append(
                 Frame(

@@ -11,6 +11,8 @@ from covidviz.speed import lasting_imports
 
 def _load() -> None:
     with lasting_imports():  # Streamlit collects garbage after every run of a page
+        import pandas  # noqa: F401  Streamlit would import it while the first viewer waits
+
         import covidviz.ui.diagnose.page  # noqa: F401
         from covidviz.diagnosis.diagnose import diagnose
         from covidviz.scans.phantom import draw_phantom

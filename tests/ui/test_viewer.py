@@ -320,3 +320,12 @@ def test_leaving_the_page_straight_after_using_the_viewer_shows_no_error(server,
         page.get_by_text("Combined reading").first.wait_for()
         settle(page)
         expect(page.get_by_text("encountered an error")).to_have_count(0)
+
+
+def test_a_quick_click_straight_after_using_the_viewer_is_not_lost(page, ct):
+    drop(page, "slice", ct_dicom(ct.hounsfield))
+    await_viewer(page)
+    page.keyboard.press("i")
+    shows(page, "Inverted")
+    page.get_by_text("X-ray", exact=True).click()
+    expect(page.get_by_text("This looks like a chest CT")).to_be_visible()

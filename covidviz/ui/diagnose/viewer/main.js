@@ -25,7 +25,7 @@ export default function mount({ data, parentElement, setTriggerValue }) {
   }
   if (data.stacks) {
     const { part } = mounted.get(parentElement);
-    part.send = setTriggerValue;
+    part.sender.trigger = setTriggerValue;
     part.askForMore();
   }
   session.redraw();

@@ -1,6 +1,7 @@
 """Putting the viewer on the page, and acting on what it reports."""
 
 import base64
+import time
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +30,7 @@ _mount = component("viewer", sorted(_HERE.glob("*.js")), _HERE / "viewer.css")
 
 _BATCH_SECONDS = 0.8
 _READING_SECONDS = 0.4  # between two looks at a study that is being read
+_FIRST_SECONDS = 0.1  # and before the first, in which its middle slice is decoded
 _PRESETS = {
     "HU": {"Lung": LUNG_WINDOW, "Soft tissue": SOFT_TISSUE_WINDOW, "Bone": Window(400, 1800)},
     "grey": {
@@ -88,7 +90,7 @@ def _viewer(
 
     wish = sent("more")
     if work:
-        if work.has_ended(within=_READING_SECONDS if wish else 0):
+        if work.has_ended(within=_READING_SECONDS if wish else _FIRST_SECONDS):
             st.rerun()
         shown = [work.so_far()]
     current, workspace = shown[0], case.workspaces[shown[0].entry]
@@ -110,9 +112,11 @@ def _viewer(
             feed.prepare(one.slices, around)
         for one, feed, around in zip(shown, feeds, wish.get("slices", ()), strict=False):
             feed.prepare(one.slices, around, wish["model"], _BATCH_SECONDS / len(feeds))
+    # The viewer asks for more only when its data has changed, and for a while nothing else may.
+    progress = {"progress": work.progress, "time": time.monotonic()} if work else {}
     _mount(
         key="viewer",
-        data=_facts(screen, shown, feeds) | {"progress": work.progress if work else ""},
+        data=_facts(screen, shown, feeds) | progress,
         on_more_change=lambda: None,
         on_screen_change=take_screen,
         on_leave_change=take_leave,

@@ -3,6 +3,7 @@
 import { Curve } from "./curve.js";
 import { snapshot } from "./painting.js";
 import { element, Pane } from "./pane.js";
+import { Sender } from "./sender.js";
 
 const ASK_AGAIN_AFTER = 8000; // milliseconds; a wish is lost if the page reruns at that moment
 
@@ -49,10 +50,11 @@ export class Viewer {
     this.ending = new AbortController();
     const { signal } = this.ending;
     document.addEventListener("keydown", (event) => this.key(event), { signal });
+    this.sender = new Sender(signal);
     for (const type of ["pointerdown", "focusin"]) {
-      const report = (event) => event.composedPath().includes(this.root) || this.report();
-      document.addEventListener(type, report, { signal, capture: true });
+      document.addEventListener(type, (event) => this.turnAway(event), { signal, capture: true });
     }
+    this.root.addEventListener("pointerleave", () => this.report());
     for (const type of ["pointerdown", "wheel"]) {
       this.stage.addEventListener(type, () => this.root.focus({ preventScroll: true }));
     }
@@ -200,7 +202,7 @@ export class Viewer {
     const isOut = () => stack().facts.leftOut.includes(stack().slice);
     const leave = this.chip(
       "",
-      () => this.send("leave", { slice: stack().slice, out: !isOut() }),
+      () => this.sender.send("leave", { slice: stack().slice, out: !isOut() }),
       () => ({
         textContent: isOut() ? "Put slice back" : "Leave slice out",
         disabled: session.coronal || !(isOut() || stack().facts.mayLeave[stack().slice]),
@@ -241,8 +243,16 @@ export class Viewer {
     clearTimeout(this.retry);
     const { stacks, model, data } = this.session;
     if (!data.progress && !stacks.some((stack) => stack.needed(model).includes(null))) return;
-    this.send("more", { slices: stacks.map((stack) => stack.slice), model });
+    this.sender.send("more", { slices: stacks.map((stack) => stack.slice), model });
     this.retry = setTimeout(() => this.askForMore(), ASK_AGAIN_AFTER);
+  }
+
+  turnAway(event) {
+    const path = event.composedPath();
+    if (path.includes(this.root)) return;
+    // A link leaves the page, so what is on screen can't wait for the click to end.
+    if (event.type === "pointerdown" && !path.some(({ href }) => href)) this.sender.hold();
+    this.report();
   }
 
   /** When the user turns to something else, the server learns what was on screen, for exports. */
@@ -251,7 +261,7 @@ export class Viewer {
     const isWhole = this.panes.length && this.panes.every((pane) => pane.shown().length);
     if (!session.unreported || !isWhole) return;
     session.unreported = false;
-    this.send("screen", {
+    this.sender.send("screen", {
       stacks: session.stacks.map((stack) => stack.facts.id),
       slices: session.stacks.map((stack) => stack.slice),
       picture: snapshot(session, this.panes[0].size).toDataURL("image/jpeg", 0.95),
