@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from covidviz.models.folding import GreyConvolution, gain_and_bias
 from covidviz.models.network import Network
 from covidviz.models.weights import SCALE, rounded, unpack
 
@@ -27,13 +28,10 @@ def is_supported() -> bool:
 class _Convolution(nn.Module):
     """Of what a ReLU gave, which is never negative. It takes in the batch norm that follows it."""
 
-    def __init__(self, layer: nn.Conv2d, scales: Tensor, norm: nn.Module | None) -> None:
+    def __init__(self, layer: nn.Conv2d, scales: Tensor, after: nn.Module | None) -> None:
         super().__init__()
-        bias = torch.zeros_like(scales) if layer.bias is None else layer.bias.detach()
-        if isinstance(norm, nn.BatchNorm2d):
-            assert norm.running_mean is not None and norm.running_var is not None
-            gain = norm.weight.detach() / (norm.running_var + norm.eps).sqrt()
-            scales, bias = scales * gain, (bias - norm.running_mean) * gain + norm.bias.detach()
+        gain, bias = gain_and_bias(layer, after)
+        scales = scales * gain
         self._shape = layer.stride, layer.padding, layer.dilation, layer.groups
         weights = torch.ops.onednn.qconv_prepack(layer.weight, scales, 1.0, 0, *self._shape, None)
         self._weights = weights, scales, torch.zeros(len(scales), dtype=torch.long), bias
@@ -75,14 +73,14 @@ class _Linear(nn.Module):
 
 def load_for_prediction(network: Network, packed: dict[str, Tensor]) -> None:
     """Give a network its stored weights. Its `heavy_layers` then run in 8 bits, and can't learn."""
-    heavy = set(network.heavy_layers()) if is_supported() else set()
-    state, scales = dict(packed), {}
+    if not is_supported():
+        network.load_state_dict(unpack(packed), assign=True)
+        return
+    state, scales, heavy = dict(packed), {}, set(network.heavy_layers())
     for name, layer in network.named_modules():
         if layer in heavy and (key := f"{name}.weight") in state:
-            stored = key + SCALE in state
-            state[key], scale = (
-                (state[key], state.pop(key + SCALE)) if stored else rounded(state[key])
-            )
+            stored = state.pop(key + SCALE, None)
+            state[key], scale = rounded(state[key]) if stored is None else (state[key], stored)
             scales[layer.requires_grad_(False)] = scale.flatten()
     network.load_state_dict(unpack(state), assign=True)
 
@@ -90,7 +88,12 @@ def load_for_prediction(network: Network, packed: dict[str, Tensor]) -> None:
         for (name, layer), (next_name, after) in pairwise([*parent.named_children(), ("", None)]):
             if isinstance(layer, nn.Linear) and layer in scales:
                 setattr(parent, name, _Linear(layer, scales[layer]))
-            elif isinstance(layer, nn.Conv2d) and layer in scales:
-                setattr(parent, name, _Convolution(layer, scales[layer], after))
+            elif isinstance(layer, nn.Conv2d) and (layer in scales or layer.in_channels == 3):
+                faster = (
+                    _Convolution(layer, scales[layer], after)
+                    if layer in scales
+                    else GreyConvolution(layer, after, network.spec.input.size)
+                )
+                setattr(parent, name, faster)
                 if isinstance(after, nn.BatchNorm2d):
                     setattr(parent, next_name, nn.Identity())

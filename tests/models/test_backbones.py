@@ -6,6 +6,7 @@ import torch
 from torchvision import models
 
 from covidviz.models.families import build_network
+from covidviz.models.folding import GreyConvolution
 from covidviz.models.pretrained import as_colour
 from covidviz.models.resnet import ResNetStages
 from covidviz.models.spec import InputSettings, Spec
@@ -43,3 +44,10 @@ def test_the_transformer_is_timms_and_takes_weights_for_other_sizes():
     other = timm.create_model("vit_small_patch14_dinov2", img_size=98).state_dict()
     expected = timm.models.vision_transformer.checkpoint_filter_fn(other, theirs)
     assert all(torch.allclose(x, expected[key]) for key, x in ours.resampled(other).items())
+
+
+def test_a_first_layer_on_one_channel_gives_what_it_does_on_three():
+    layer, norm = torch.nn.Conv2d(3, 8, 7, 2, 3), torch.nn.BatchNorm2d(8)
+    norm(layer(as_colour(IMAGES)))  # which moves its statistics
+    expected = norm.eval()(layer(as_colour(IMAGES)))
+    assert torch.allclose(GreyConvolution(layer, norm, 64)(as_colour(IMAGES)), expected, atol=1e-5)
