@@ -16,7 +16,7 @@ def run() -> None:
         "`graph`, a 1,024 px film": ["graph", film, "--native"],
         "`predict`, the same film": ["predict", film],
         "`predict`, 305 films": ["predict", dataset],
-        "`evaluate`, four models on 305 films": ["evaluate", dataset, "--split", "all"],
+        "`evaluate`, five models on 305 films": ["evaluate", dataset, "--split", "all"],
     }
     for model in CLASSIFIERS:
         options = ["--leave-out", "pneumonia_vir", "--model", model]

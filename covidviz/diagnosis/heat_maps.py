@@ -13,9 +13,8 @@ from covidviz.scans.scan import Floats
 def heat_map(network: Classifier, inspection: Inspection) -> Floats:
     """Evidence for a finding on the square, in 0..1: activation times gradient at each place.
 
-    For the Siamese models, which average their last feature map, that is Grad-CAM. For the graph
-    models it is each node's importance. The peak is the model's probability of a finding, so that
-    a scan which it calls clear stays cool.
+    For the Siamese models that is Grad-CAM, and for the graph models each node's importance. The
+    peak is the model's probability of a finding, so that a scan which it calls clear stays cool.
     """
     view = inspection.view(network.spec.input)
     with torch.enable_grad():
@@ -30,6 +29,8 @@ def heat_map(network: Classifier, inspection: Inspection) -> Floats:
         log_odds = finding - log_probabilities[~is_finding].logsumexp(0)
         (gradient,) = torch.autograd.grad(log_odds, trace.activations)
 
+    if trace.shares_gradient:
+        gradient = gradient.mean(0)
     weights = np.zeros(trace.places.shape[1:], np.float32)
     weights[trace.places[0]] = (trace.activations * gradient).sum(1).relu().detach().numpy()
     heat = view.put_back(weights) * view.put_back(view.weight.astype(np.float32))

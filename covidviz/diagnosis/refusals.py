@@ -19,7 +19,7 @@ _LEAST_LUNG_SHARE: dict[Modality, float] = {"cxr": 0.05, "ct": 0.004}  # of the 
 # By row or column of the square, the share of the lungs' width or height that may lie there. Good
 # films often lose the lungs' tips, and the finder rounds a cut off just above the lower edge. About
 # 1 in 1,000 training films passes each limit.
-_WIDEST_AT_ROW = {2: 0.75, -3: 0.55, -12: 0.75}
+_WIDEST_AT_ROW = {2: 0.8, -3: 0.7, -12: 0.75}
 _TALLEST_AT_COLUMN = {2: 0.6, -3: 0.6}
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from covidviz.models.folding import GreyConvolution, gain_and_bias
@@ -58,10 +59,11 @@ class _Linear(nn.Module):
         weights = torch.ops.onednn.qlinear_prepack(layer.weight, None)
         self._weights = weights, scales, torch.zeros(len(scales), dtype=torch.long), None
         self._row_sums = torch.from_numpy(layer.weight.numpy().sum(1, np.int32)) * scales
-        self._bias = layer.bias.detach()
+        self._stored, self._bias = layer.weight.detach(), layer.bias.detach()
 
     def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens.detach()
+        if tokens.requires_grad:  # for a heat map, and the 8-bit product has no gradient
+            return F.linear(tokens, self._stored * self._weights[1][:, None], self._bias)
         low = tokens.amin(-1, keepdim=True)
         above = tokens - low
         step = (above.amax(-1, keepdim=True) / _TOP).clamp_min_(_LEAST_STEP)

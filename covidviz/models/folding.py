@@ -1,5 +1,7 @@
 """Steps around a convolution that prediction works out once, and folds into its weights."""
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -29,15 +31,15 @@ class GreyConvolution(nn.Module):
         black, white = as_colour(torch.tensor([0.0, 1.0]).view(2, 1, 1, 1)).split(1)
         slopes = (white - black) / (white - black)[:, :1]
         offsets = (black - slopes * black[:, :1]).expand(1, 3, size, size)
-        self._shape = layer.stride, layer.padding
+        self._convolve = partial(F.conv2d, stride=layer.stride, padding=layer.padding)
         self._weight = _channels_last((weight * slopes).sum(1, keepdim=True))
         # A map and not a number, as the padding takes the offsets away along the border.
-        self._offsets = _channels_last(F.conv2d(offsets, weight, bias, *self._shape))
+        self._offsets = _channels_last(self._convolve(offsets, weight, bias))
 
     def forward(self, colour: Tensor) -> Tensor:
         """As the layer and its batch norm would answer."""
         grey = _channels_last(colour[:, :1])
-        return F.conv2d(grey, self._weight, None, *self._shape).add_(self._offsets)
+        return self._convolve(grey, self._weight).add_(self._offsets)
 
 
 def _channels_last(maps: Tensor) -> Tensor:

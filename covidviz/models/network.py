@@ -101,6 +101,7 @@ class Trace(NamedTuple):
     scores: Tensor  # (batch, labels), before `log_probabilities`
     activations: Tensor  # (places, channels)
     places: Mask  # (batch, height, width): where each row of `activations` lies on the view
+    shares_gradient: bool = False  # each place is weighed by the mean of all places' gradients
 
 
 class Classifier(Network):

@@ -42,6 +42,10 @@ class Segmenter(Network):
         self.up = nn.ModuleList(_convolution(skip + below, out) for skip, below, out in rising)
         self.head = nn.Sequential(nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2))
 
+    def heavy_layers(self) -> list[nn.Module]:
+        """None on X-ray: there 8 bits move the outline by enough to sway the classifiers."""
+        return [] if self.spec.modality == "cxr" else super().heavy_layers()
+
     def load_pretrained(self, weights: Pretrained) -> None:
         weights.load_into(self.encoder)
 

@@ -1,8 +1,10 @@
 """The Siamese design on DINOv2-small (Oquab et al. 2024), a vision transformer."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from covidviz.models.network import Trace
 from covidviz.models.presets import QUICK, THOROUGH, lung_view
 from covidviz.models.pretrained import Pretrained, as_colour
 from covidviz.models.siamese import Siamese
@@ -34,7 +36,8 @@ class SiameseDINOv2(Siamese):
         super().__init__(spec, VisionTransformer(spec.input.size), WIDTH)
 
     def heavy_layers(self) -> list[nn.Module]:
-        return [x for x in self.backbone.blocks.modules() if isinstance(x, nn.Linear)]
+        """Not the first four blocks, whose few huge channels leave the others too few levels."""
+        return [x for x in self.backbone.blocks[4:].modules() if isinstance(x, nn.Linear)]
 
     def load_pretrained(self, weights: Pretrained) -> None:
         self.backbone.load_state_dict(self.backbone.resampled(weights.fetch()))
@@ -52,17 +55,33 @@ class SiameseDINOv2(Siamese):
 
     def feature_map(self, inputs: Tensor) -> Tensor:
         """Zero where the view is black, and scaled so that its mean is that of the rest."""
-        filled = F.avg_pool2d((inputs > 0).float(), PATCH)
-        weights = filled.flatten(1) + 1e-4
-        count = int((filled.flatten(1) > 0).sum(1).max())
-        if self.spec.input.view == "lungs":
-            usual = round(_SHOWN_PATCHES * weights.shape[1])
-            count = usual if self.training else max(usual, count)
-        weights, places = weights.topk(max(1, count))
+        weights, places = self._shown(inputs)
+        tokens = self.backbone.second_half(self.backbone.first_half(as_colour(inputs), places))
+        side = self.backbone.grid
+        tokens = tokens.float() * weights[..., None] * side**2
+        grid = tokens.new_zeros(len(inputs), side**2, WIDTH)
+        grid = grid.scatter(1, places[..., None].expand_as(tokens), tokens)
+        return grid.mT.unflatten(2, (side, side))
 
-        tokens = self.backbone(as_colour(inputs), places).float()
-        cells = filled[0].numel()
-        weights = weights / weights.sum(1, keepdim=True) * cells * _SCALE
-        grid = tokens.new_zeros(len(inputs), cells, WIDTH)
-        grid = grid.scatter(1, places[..., None].expand_as(tokens), tokens * weights[..., None])
-        return grid.mT.unflatten(2, filled.shape[2:])
+    def trace(self, images: Tensor) -> Trace:
+        """Its activations are how the patches differ halfway through, while they still do."""
+        weights, places = self._shown(images)
+        first, patches = self.backbone.first_half(as_colour(images), places).tensor_split([1], 1)
+        usual = patches.mean(1, keepdim=True)
+        own = (patches - usual).flatten(0, 1)
+        tokens = self.backbone.second_half(torch.cat([first, own.view_as(patches) + usual], 1))
+        scores = self.class_head((tokens.float() * weights[..., None]).sum(1))
+        side = self.backbone.grid
+        shown = places.new_zeros(len(images), side**2).scatter(1, places, 1).view(-1, side, side)
+        return Trace(scores, own, shown.cpu().numpy() > 0, shares_gradient=True)
+
+    def _shown(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The weights of the patches that are looked at, and their numbers in reading order."""
+        filled = F.avg_pool2d((images > 0).float(), PATCH).flatten(1)
+        count = int((filled > 0).sum(1).max())
+        if self.spec.input.view == "lungs":
+            usual = round(_SHOWN_PATCHES * filled.shape[1])
+            count = usual if self.training else max(usual, count)
+        places = (filled + 1e-4).topk(max(1, count)).indices.sort().values
+        weights = filled.gather(1, places) + 1e-4
+        return weights / weights.sum(1, keepdim=True) * _SCALE, places

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 WIDTH = 384
 PATCH = 16  # DINOv2's own is 14, which divides none of the views' sizes
 _HEADS, _BLOCKS, _NORM_EPSILON = 6, 12, 1e-6
+_LOCAL_BLOCKS = 7  # after more, a tuned network's tokens all speak of the whole picture
 
 
 class _Block(nn.Module):
@@ -46,12 +47,16 @@ class VisionTransformer(nn.Module):
         self.blocks = nn.Sequential(*(_Block() for _ in range(_BLOCKS)))
         self.norm = nn.LayerNorm(WIDTH, _NORM_EPSILON)
 
-    def forward(self, pictures: Tensor, places: Tensor) -> Tensor:
-        """(batch, places, WIDTH): the tokens of the patches at `places`, counted row by row."""
+    def first_half(self, pictures: Tensor, places: Tensor) -> Tensor:
+        """The class token, then those of the patches at `places`, counted row by row."""
         patches = self.patch_embed["proj"](pictures).flatten(2).mT + self.pos_embed[:, 1:]
         chosen = patches.gather(1, places[..., None].expand(-1, -1, WIDTH))
         first = (self.cls_token + self.pos_embed[:, :1]).expand(len(pictures), -1, -1)
-        return self.norm(self.blocks(torch.cat([first, chosen], 1)))[:, 1:]
+        return self.blocks[:_LOCAL_BLOCKS](torch.cat([first, chosen], 1))
+
+    def second_half(self, tokens: Tensor) -> Tensor:
+        """From `first_half` to the patches' last tokens, (batch, places, WIDTH)."""
+        return self.norm(self.blocks[_LOCAL_BLOCKS:](tokens))[:, 1:]
 
     def resampled(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
         """Weights made for other patches or pictures, fitted to these."""

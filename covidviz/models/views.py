@@ -62,8 +62,7 @@ def make_view(
 def _with_heart(lungs: Mask) -> Mask:
     """Add the part of the lungs' mirror image that lies between them.
 
-    The lung finder learnt from normal films drawn without the heart and COVID-19 films drawn with
-    it. Left alone, the outline would hint at the class.
+    Masks are drawn with the heart or without it, and that alone can hint at the class.
     """
     columns = np.arange(lungs.shape[1])
     left, width = _extent(lungs.sum(0))

@@ -1,7 +1,7 @@
 """Teaching a Siamese model's class head to answer a processed film as it does the plain one.
 
-Augmentation acts on the view, when the lungs are already found. A viewer processes the film before
-that, which also widens the lung finder's outline, and the classifiers take that for opacity.
+Augmentation acts on the view, when the lungs are already found. A viewer processes the whole film
+before that, and the classifiers take its coarser markings for opacity.
 """
 
 from collections.abc import Sequence

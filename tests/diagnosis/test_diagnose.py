@@ -39,9 +39,7 @@ def test_the_same_picture_gives_the_same_result(request, kind, way):
     for name, answer in clean.answers.items():
         again = resaved.answers[name]
         assert again.finding_probability == pytest.approx(answer.finding_probability, abs=0.05)
-        # Its guess at the kind of opacity is near even, and JPEG moves it by 0.07.
-        if (name, way) != ("siamese-dinov2", "jpeg"):
-            assert again.probabilities == pytest.approx(answer.probabilities, abs=0.05)
+        assert again.probabilities == pytest.approx(answer.probabilities, abs=0.05)
 
 
 def test_ground_glass_is_outlined_and_read(ct):
@@ -126,3 +124,14 @@ def test_a_heat_map_changes_when_the_weights_are_randomised(name, film):
 def test_a_name_is_no_formula_in_the_csv():
     rows = list(csv.DictReader(io.StringIO(to_csv([as_row(diagnose(entry(b"", "=1+1")))]))))
     assert rows[0]["file"] == "'=1+1"
+
+
+@pytest.mark.parametrize("hazy", [slice(0, 300), slice(300, 600)])
+def test_the_transformers_heat_lies_in_the_lung_that_has_the_opacity(film, hazy):
+    pixels = draw_phantom().xray(600).pixels.copy()
+    pixels[:, hazy] = film.pixels[:, hazy]
+    inspection = inspect(replace(film, pixels=pixels))
+    checkpoint = find_checkpoint("siamese-dinov2", "cxr")
+    heat = heat_map(checkpoint.network(Classifier), inspection)
+    assert np.hsplit(heat, 2)[hazy.start > 0].sum() > 0.6 * heat.sum()
+    assert heat.max() == pytest.approx(ask(checkpoint, inspection).finding_probability, abs=0.03)

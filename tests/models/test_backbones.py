@@ -39,7 +39,9 @@ def test_the_transformer_is_timms_and_takes_weights_for_other_sizes():
     ours.load_state_dict(theirs.state_dict())
     pictures, every_place = as_colour(IMAGES), torch.arange(16).expand(2, -1)
     expected = theirs.forward_features(pictures)[:, 1:]
-    assert torch.allclose(ours(pictures, every_place), expected, atol=1e-4)
+    assert torch.allclose(
+        ours.second_half(ours.first_half(pictures, every_place)), expected, atol=1e-4
+    )
 
     other = timm.create_model("vit_small_patch14_dinov2", img_size=98).state_dict()
     expected = timm.models.vision_transformer.checkpoint_filter_fn(other, theirs)
