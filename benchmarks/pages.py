@@ -85,7 +85,7 @@ def _alone(browser: Browser, url: str, launched: float) -> None:
         click = f"{buttons}.find(x => x.innerText == 'Layer {layer}').click()"
         times.append(page.evaluate(_TIME_REDRAW, [click, ".katex"]))
     _show("Learn on a 3,000 px film: another layer", *times)
-    page.get_by_text("2 Nodes").click()
+    page.get_by_text("2 Nodes", exact=True).click()
     page.get_by_role("slider", name="Threshold").focus()
     times = []
     for _ in range(5):
