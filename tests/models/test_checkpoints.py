@@ -65,6 +65,15 @@ def test_8_bits_give_the_32_bit_answer_whatever_else_is_in_the_batch(checkpoint,
     assert (alone - beside_a_bright_one).abs().mean() < tolerance / 2
 
 
+def test_the_fast_precision_gives_the_32_bit_answer(film):
+    checkpoint = find_checkpoint("siamese-vgg16", "cxr")
+    fast = checkpoint.network(Network)
+    exact = build_network(fast.spec).eval()
+    exact.load_state_dict(checkpoint.weights())
+    images = as_batch([inspect(film).view(fast.spec.input).image])
+    assert torch.allclose(fast(images).exp(), exact(images).exp(), atol=0.02)
+
+
 def test_a_processor_without_8_bit_layers_gets_32(monkeypatch):
     monkeypatch.setattr(eight_bits, "is_supported", lambda: False)
     shipped = find_checkpoint("siamese-alexnet", "cxr")

@@ -73,7 +73,5 @@ def test_a_large_upload_never_touches_the_temporary_folder(start, tmp_path):
             with page.expect_response(lambda response: response.request.method == "PUT") as upload:
                 drop(page, "scan.dcm", bytes(3 * 2**20))
             assert upload.value.ok
-    # Python tries the folder once, with four bytes in a file of eight random characters. PyTorch
-    # Geometric writes a layer's generated code there while the models load.
-    harmless = r"\w{8}|covidviz\.models\.gin_\w+\.py"
-    assert not [path for path in written if not re.fullmatch(harmless, Path(path).name)]
+    # Python tries the folder once, with four bytes in a file of eight random characters.
+    assert not [path for path in written if not re.fullmatch(r"\w{8}", Path(path).name)]

@@ -269,7 +269,7 @@ def test_on_a_phone_an_example_opens_at_its_reading(page):
 
 @pytest.fixture(scope="module")
 def long_study(tmp_path_factory):
-    return write_study(tmp_path_factory.mktemp("long") / "study", 120)
+    return write_study(tmp_path_factory.mktemp("long") / "study", 300)
 
 
 def test_a_long_study_scrolls_while_it_is_read_and_then_without_the_server(page, long_study):
@@ -282,18 +282,18 @@ def test_a_long_study_scrolls_while_it_is_read_and_then_without_the_server(page,
     expect(page.locator(".status")).to_contain_text("Reading")
     page.keyboard.press("ArrowUp")
     page.keyboard.press("2")
-    shows(page, "Slice 60 / 120; W 400")
+    shows(page, "Slice 150 / 300; W 400")
 
     reading_of(page, "Lung opacity: present")
     await_viewer(page)
-    shows(page, "Slice 60 / 120; W 400")
+    shows(page, "Slice 150 / 300; W 400")
     expect(page.locator(".answers")).to_contain_text("Siamese VGG16")
     expect(page.get_by_label("Heat map", exact=True)).to_contain_text("Siamese VGG16")
-    assert len(calls) > len(long_study)
+    assert sum("/media/" in str(call) for call in calls) > len(long_study)
     calls.clear()
     page.keyboard.press("Home")
     _, milliseconds = time_scrolling(page, len(long_study) - 1)
-    shows(page, "Slice 120 / 120")
+    shows(page, "Slice 300 / 300")
     assert calls == [] and milliseconds < 30
 
 
@@ -304,9 +304,9 @@ def test_a_study_that_is_being_read_gives_way_and_one_left_alone_opens_at_its_op
     await_slice(page)
     drop(page, "film.png", picture(film.pixels))
     reading_of(page, "film.png")
-    drop_paths(page, long_study[::2])
+    drop_paths(page, long_study[::5])
     reading_of(page, "Series")
-    opening = diagnose(*open_paths(long_study[::2]).entries, models=()).opening_slice
+    opening = diagnose(*open_paths(long_study[::5]).entries, models=()).opening_slice
     assert opening != 30
     shows(page, f"Slice {opening + 1} / 60")
 
