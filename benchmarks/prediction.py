@@ -25,7 +25,7 @@ from covidviz.graphs.pixel_graph import edge_graph
 from covidviz.models.checkpoints import find_checkpoint
 
 _FILES = 300
-_PEERS_SHARE = 1 / 30  # a peer takes as long on every file, and up to a quarter of an hour on all
+_PEERS_STEP = 30  # a peer takes as long on every file, and too long on all of them
 
 
 def _predicting(folder: Path) -> Work:
@@ -38,7 +38,7 @@ def _predicting(folder: Path) -> Work:
 
 
 def _beside_peer(title: str, peer: peers.Reader, paths: list[Path]) -> None:
-    some = paths[:: round(1 / _PEERS_SHARE)]
+    some = paths[::_PEERS_STEP]
     peer(paths[0])
     ours = _predicting(paths[0].parent)
     side_by_side(title, lambda: [*map(peer, some)], ours, rounds=1, share=len(some) / len(paths))

@@ -1,4 +1,4 @@
-"""Two settings of Python and its allocator, which cost a short job a quarter of its time."""
+"""Two settings of Python and its allocator, whose defaults slow a short job down."""
 
 import gc
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ _LARGE_BLOCK = 30 * 10**6
 
 @contextmanager
 def lasting_imports() -> Iterator[None]:
-    """torch makes a million objects that never die. The collector needn't search them, ever."""
+    """torch makes many objects that never die. The collector needn't search them, ever."""
     gc.disable()
     try:
         yield
