@@ -133,14 +133,19 @@ def test_a_quiz_on_classes_0_and_1_keeps_its_score_ends_and_starts_again(
             zip(*(re.findall(f"<{x}>(.*?)</{x}>", html(app)) for x in ("th", "td")), strict=True)
         )
 
+    def reading_is_right():  # the scans are drawn at random, and some read inconclusive
+        finding = "present" if app.success else "absent"
+        return any(f"The reading: **{finding}**" in text.value for text in app.markdown)
+
     assert not scores() and not app.success and not app.warning
     press(app, "Opacity")
-    first = scores()
+    first, right = scores(), reading_is_right()
     assert first["You"] == ("1 / 1" if app.success else "0 / 1")
     at("quiz", at("nodes", app))
     assert scores() == first
     press(press(app, "Next scan"), "Opacity")
-    assert scores()["You"] == "1 / 2" and scores()["The reading"] == "2 / 2"
+    right += reading_is_right()
+    assert right and scores()["The reading"] == f"{right} / 2" and scores()["You"] == "1 / 2"
     assert "last scan" in app.subheader[0].value
     press(app, "Play again")
     assert not scores()
