@@ -6,8 +6,8 @@ import torch.nn.functional as F
 from scipy import ndimage, sparse
 from skimage.graph import pixel_graph
 from torch import Tensor, nn
-from torch_geometric.nn import GINConv, global_mean_pool
 
+from benchmarks.geometric import GINConv, global_mean_pool
 from covidviz.scans.scan import Floats, Grey
 
 

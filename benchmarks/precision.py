@@ -1,7 +1,6 @@
 """Whether 8 bits change a finding or a volume. Needs COVIDVIZ_DATA."""
 
 from collections.abc import Callable
-from typing import TypeVar
 from unittest.mock import patch
 
 from covidviz import settings
@@ -11,10 +10,8 @@ from covidviz.diagnosis.result import Diagnosis
 from covidviz.models import checkpoints, eight_bits
 from covidviz.scans.loader import open_paths
 
-Outcome = TypeVar("Outcome")
 
-
-def _both_ways(work: Callable[[], list[Outcome]]) -> list[tuple[Outcome, Outcome]]:
+def _both_ways[Outcome](work: Callable[[], list[Outcome]]) -> list[tuple[Outcome, Outcome]]:
     outcomes = []
     for supported in (True, False):
         checkpoints._load_network.cache_clear()

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 Listener = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
 NoticeListener = Callable[[str], None]
-Item = TypeVar("Item")
 
 DOWNLOADING = "Downloading"  # a step whose title starts so needs no processor
 
@@ -41,7 +39,7 @@ def notify(text: str) -> None:
         listener(text)
 
 
-def track(items: Sequence[Item], title: str) -> Iterator[Item]:
+def track[Item](items: Sequence[Item], title: str) -> Iterator[Item]:
     """The items, one by one, with an `advance` before each and at the end."""
     for done, item in enumerate(items):
         advance(title, done, len(items))

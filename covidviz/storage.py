@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -18,14 +17,13 @@ from filelock import FileLock
 from covidviz import __version__, settings
 from covidviz.errors import naming
 
-Result = TypeVar("Result")
 _PATIENCE_SECONDS = 5
 _DRAFT_SECONDS = 3600  # a file's draft that is older has lost its writer
 _FILE_DRAFTS = ".*." + "[0-9a-f]" * 32
 _SCRATCH = ".covidviz-draft-"
 
 
-def patiently(action: Callable[[], Result]) -> Result:
+def patiently[Result](action: Callable[[], Result]) -> Result:
     """Windows refuses to move what a reader has open, and to open what is being replaced."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:

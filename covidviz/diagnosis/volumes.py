@@ -109,7 +109,7 @@ def _midline(lungs: Mask, brightness: Sizes) -> int:
 
 def _is_left(lungs: Mask, midline: int) -> Mask:
     """A lung may reach across the midline, so it goes whole to the side that has most of it."""
-    pieces = cv2.connectedComponents(lungs.view(np.uint8), connectivity=4)[1]
+    pieces = np.asarray(cv2.connectedComponents(lungs.view(np.uint8), connectivity=4)[1], np.int32)
     beyond = np.broadcast_to(np.arange(lungs.shape[1]) > midline, lungs.shape)
     share = np.bincount(pieces.ravel(), beyond.ravel()) / np.bincount(pieces.ravel()).clip(1)
     return np.where((np.abs(share - 0.5) < 0.5 - _JOINED)[pieces], beyond, (share > 0.5)[pieces])

@@ -2,18 +2,19 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from covidviz.datasets.samples import Sample
 from covidviz.progress import advance
 
-Outcome = TypeVar("Outcome")
 _MOST_KEPT = 16
 _training = threading.Lock()
 _outcomes: dict[Hashable, Any] = {}
 
 
-def in_turn(lab: Callable[..., Outcome], samples: Sequence[Sample], *settings: Hashable) -> Outcome:
+def in_turn[Outcome](
+    lab: Callable[..., Outcome], samples: Sequence[Sample], *settings: Hashable
+) -> Outcome:
     """`lab(samples, *settings)`, once no other lab is training, unless it has been run already."""
     versions = tuple((sample, sample.path.stat().st_mtime_ns) for sample in samples)
     key = lab, hash(versions), settings

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from pydantic import ValidationError
@@ -28,7 +27,6 @@ from covidviz.storage import new_folder, write_atomically
 
 CARD, WEIGHTS = "card.json", "weights.safetensors"
 _EXTRA = "extra."  # tensors kept with the weights, such as the training scans' fingerprints
-Kind = TypeVar("Kind", bound=Network)
 
 
 def shipped_folder() -> Path:
@@ -83,7 +81,7 @@ class Checkpoint:
         """The start of the weights' SHA-256, which names their version."""
         return _sha256(self.folder / WEIGHTS, self.stamp)[:8]
 
-    def network(self, kind: type[Kind]) -> Kind:
+    def network[Kind: Network](self, kind: type[Kind]) -> Kind:
         """The stored network, ready to predict. It is loaded once and shared: don't change it."""
         with self._reading_weights():
             network = _load_network(self, self.stamp)

@@ -86,4 +86,5 @@ def find_lungs(finder: Segmenter, square: Grey) -> Mask:
     _, pieces, statistics, _ = cv2.connectedComponentsWithStats(marked)
     areas = statistics[:, cv2.CC_STAT_AREA].copy()
     areas[0] = 0  # the background
-    return np.asarray((areas > areas.max() * _SPECK_SHARE[str(finder.spec.modality)])[pieces])
+    is_lung = areas > areas.max() * _SPECK_SHARE[str(finder.spec.modality)]
+    return is_lung[np.asarray(pieces, np.int32)]

@@ -73,7 +73,7 @@ def _accuracy(setup: Setup, features: Array) -> float:
     by_sample = dict(zip(setup.samples, features, strict=True))
     right = 0
     for training, test in setup.folds():
-        model = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500))
+        model = make_pipeline(StandardScaler(), LogisticRegression(alpha=10, max_iter=500))
         model.fit(np.array([by_sample[s] for s in training]), [s.label for s in training])
         called = model.predict(np.array([by_sample[s] for s in test]))
         right += sum(call == sample.label for call, sample in zip(called, test, strict=True))

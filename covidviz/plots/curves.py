@@ -148,7 +148,7 @@ def precision_recall_curves(scored: Scored) -> go.Figure:
 def calibration_plot(scored: Scored) -> go.Figure:
     """Each model's scores against how often they came true, in eight bins."""
     curves = {
-        name: calibration_curve(positive, np.clip(scores, 0, 1), n_bins=8)
+        name: calibration_curve(positive, np.clip(scores, 0, 1), n_bins=8, strategy="uniform")
         for name, (positive, scores) in _with_both_classes(scored).items()
     }
     series = {name: (stated, actual) for name, (actual, stated) in curves.items()}

@@ -29,7 +29,7 @@ Format = Literal[
 ]
 
 _UTF8_FLAG = 0x800
-_ZIP_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
+_ZIP_METHODS = {0, 8, 12, 14, 93}  # stored, Deflate, bzip2, LZMA and Zstandard
 _DEFLATE64 = 9  # what Windows packs large zips with
 
 # Offset and bytes. DICOM comes first, as its preamble may itself be a TIFF header.

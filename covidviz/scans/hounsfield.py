@@ -33,7 +33,7 @@ def stored_offset(values: NDArray[Any]) -> int | None:
 def _is_a_body(hounsfield: NDArray[Any]) -> bool:
     """Two peaks with a valley between them, and a little bone above."""
     counts = np.histogram(hounsfield, [_PADDING_BELOW, -650, -250, 200, np.inf])[0]
-    air, between, tissue, bone = counts / max(1, counts.sum())
+    air, between, tissue, bone = counts / max(1, int(counts.sum()))
     most_is_here = counts.sum() > hounsfield.size / 2
     return bool(most_is_here and min(air, tissue) > max(0.02, between / 2) and 0 < bone < tissue)
 

@@ -20,7 +20,7 @@ class Turn:
 
     def undo(self, shown: NDArray[Any]) -> NDArray[Any]:
         """A view of the array as it is stored."""
-        return np.flip(shown, self.flipped).transpose(np.argsort(self.axes))
+        return np.flip(shown, self.flipped).transpose(np.argsort(self.axes).tolist())
 
 
 NO_TURN = Turn((0, 1))

@@ -65,7 +65,7 @@ def _fit_linear(layer: nn.Linear, classes: list[Tensor]) -> None:
     labels = np.repeat(np.arange(len(classes)), [len(members) for members in classes])
     features = torch.cat(classes)
     centre = features.mean(0)
-    model = LogisticRegression(C=10, class_weight="balanced", max_iter=300)
+    model = LogisticRegression(alpha=0.1, class_weight="balanced", max_iter=300)
     model.fit((features - centre).numpy(), labels)
     layer.weight.copy_(torch.from_numpy(model.coef_))
     layer.bias.copy_(torch.from_numpy(model.intercept_) - layer.weight @ centre)

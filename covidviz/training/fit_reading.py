@@ -32,7 +32,7 @@ def fit_reading(network: Combiner, recipe: Recipe, samples: Sequence[Sample]) ->
     chances = draw_chances(by_finding, recipe).numpy()
     weights = np.array([recipe.members[name] for name in network.members])
 
-    scaling = LogisticRegression(C=100).fit(
+    scaling = LogisticRegression(alpha=0.01).fit(
         (log_odds @ weights)[:, None], present, chances * len(samples)
     )
     network.linear.weight.copy_(torch.from_numpy(scaling.coef_ * weights))

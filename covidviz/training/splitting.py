@@ -1,15 +1,12 @@
 """Working through a batch in parts, once the device has run out of memory on the whole."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from covidviz.errors import CovidvizError, is_out_of_memory
 from covidviz.progress import notify
-
-Result = TypeVar("Result")
 
 
 class Splitter:
@@ -19,7 +16,7 @@ class Splitter:
         self._smallest = smallest  # scans in a part
         self._parts = 1
 
-    def map(
+    def map[Result](
         self,
         work: Callable[..., Result],
         *batch: Tensor,

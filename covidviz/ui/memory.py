@@ -1,15 +1,14 @@
 """The one cache of a browser's session: one remembered value for each purpose."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
-Value = TypeVar("Value")
 _PREFIX = "remembered-"
 
 
-def remembered(purpose: str, inputs: object, compute: Callable[[], Value]) -> Value:
+def remembered[Value](purpose: str, inputs: object, compute: Callable[[], Value]) -> Value:
     """Compute again only when `inputs` have changed."""
     key = _PREFIX + purpose
     if key not in st.session_state or st.session_state[key][0] != inputs:
@@ -17,7 +16,7 @@ def remembered(purpose: str, inputs: object, compute: Callable[[], Value]) -> Va
     return st.session_state[key][1]
 
 
-def remembered_each(purpose: str, inputs: Hashable, compute: Callable[[], Value]) -> Value:
+def remembered_each[Value](purpose: str, inputs: Hashable, compute: Callable[[], Value]) -> Value:
     """Keep a value for all the `inputs` seen, until the purpose is forgotten."""
     values = each_remembered(purpose)
     if inputs not in values:

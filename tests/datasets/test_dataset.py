@@ -4,9 +4,9 @@ from collections import Counter
 import cv2
 import numpy as np
 import pytest
-from torch_geometric.io import read_tu_data
 
 from benchmarks.files import dicom, picture, zipped
+from benchmarks.geometric import read_tu_data
 from covidviz.datasets.audit import audit
 from covidviz.datasets.columns import Unclear
 from covidviz.datasets.dataset import open_dataset, select

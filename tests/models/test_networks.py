@@ -58,7 +58,7 @@ def test_no_label_reaches_a_node_feature(family, images):
         seen.append([])
         torch.manual_seed(0)
         model.losses(images, torch.eye(3)[labels], 0.5)
-    assert len(seen[0]) >= 3 and all(map(torch.equal, *seen))
+    assert len(seen[0]) >= 3 and all(map(torch.equal, *seen, strict=True))
 
 
 def test_graphcovidnet_agrees_with_stock_layers_in_output_and_gradient(ct):

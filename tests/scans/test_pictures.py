@@ -1,5 +1,6 @@
 import io
 import struct
+import zipfile
 import zlib
 
 import cv2
@@ -151,6 +152,14 @@ def test_a_picture_that_ends_early_is_a_quiet_error(film, save, end, capfd):
     with pytest.raises(CovidvizError, match="incomplete"):
         load(content[: len(content) * 6 // 10] + end)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("method", ["STORED", "DEFLATED", "BZIP2", "LZMA", "ZSTANDARD"])
+def test_a_zip_is_read_however_it_was_packed(method):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", getattr(zipfile, f"ZIP_{method}")) as archive:
+        archive.writestr("ramp.png", picture(RAMP))
+    assert np.array_equal(load(content.getvalue()).pixels, RAMP)
 
 
 def test_what_is_not_supported_is_named():

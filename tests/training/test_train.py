@@ -33,7 +33,12 @@ def samples(phantoms):
 
 def same_weights(first, second):
     return all(
-        map(torch.equal, first.network.state_dict().values(), second.network.state_dict().values())
+        map(
+            torch.equal,
+            first.network.state_dict().values(),
+            second.network.state_dict().values(),
+            strict=True,
+        )
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -19,7 +19,6 @@ from covidviz.ui.feedback import plain, showing_errors, showing_progress
 from covidviz.ui.learn.parts import show_lesson_chart
 from covidviz.ui.memory import remembered
 
-Outcome = TypeVar("Outcome")
 _VIEWS = {"whole": "Whole image", "lungs": "Lung view"}
 
 
@@ -49,7 +48,7 @@ def why_99_can_be_false() -> None:
         )
 
 
-def _run(
+def _run[Outcome](
     title: str, dataset: Dataset, lab: Callable[..., Outcome], *settings: Hashable
 ) -> Outcome | None:
     """A button that runs a lab, and its outcome on this dataset with these settings."""
@@ -60,7 +59,9 @@ def _run(
     return outcomes.get(settings)
 
 
-def _outcomes(dataset: Dataset, lab: Callable[..., Outcome]) -> dict[tuple[Any, ...], Outcome]:
+def _outcomes[Outcome](
+    dataset: Dataset, lab: Callable[..., Outcome]
+) -> dict[tuple[Any, ...], Outcome]:
     return remembered(f"learn-{lab.__name__}", dataset.samples, dict)
 
 
