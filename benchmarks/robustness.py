@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from benchmarks.files import RESAVED, entry, picture
+from benchmarks.real_scans import finding_of, samples_of
 from covidviz import settings
-from covidviz.datasets.dataset import open_dataset
 from covidviz.diagnosis.diagnose import diagnose
 from covidviz.scans.loader import open_paths
 from covidviz.scans.scan import Entry, Grey, Scan, middle_scan
@@ -32,13 +32,11 @@ _PROCESSED: dict[str, Callable[[Grey], np.ndarray]] = {
 
 
 def _finding(scan: Scan | Entry) -> str:
-    found = diagnose(scan, models=())
-    return found.reading.finding if found.reading else found.status
+    return finding_of(diagnose(scan, models=()))
 
 
 def _false_alarms() -> None:
-    samples = open_dataset([settings.find_dataset("cxr")]).readable
-    films = [s.scan().pixels for s in samples if (s.split, s.label) == ("external", "normal")]
+    films = [s.scan().pixels for s in samples_of("cxr", "external") if s.label == "normal"]
     for way, process in _PROCESSED.items():
         findings = Counter(_finding(Scan(way, process(film))) for film in films)
         print(f"| {len(films)} outside normal films, {way} | {dict(findings)} |", flush=True)

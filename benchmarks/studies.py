@@ -1,14 +1,12 @@
 """The shipped models on whole CT studies from other hospitals. Needs COVIDVIZ_DATA."""
 
-from covidviz import settings
+from benchmarks.real_scans import whole_studies
 from covidviz.diagnosis.diagnose import diagnose
-from covidviz.scans.loader import open_paths
 
 
 def run() -> None:
-    folders = [settings.find_dataset("ct-studies"), settings.find_dataset("uploads") / "ct-series"]
     print("| Study | Reading | Lung | Opacity | Classifiers that find opacity |")
-    for study in open_paths(folders).entries:
+    for study in whole_studies():
         found = diagnose(study)
         assert found.reading and found.volumes, found.reason
         total = found.volumes.total
