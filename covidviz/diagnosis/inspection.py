@@ -110,8 +110,10 @@ def frame_slice(scan: Scan, box: Box, *, inverted: bool) -> Inspection:
 
 
 def with_lungs(framed: Inspection) -> Inspection:
-    """The slice from `frame_slice`, with what the lung finder outlines in it."""
-    return framed if framed.refusal else replace(framed, lungs=_lungs(framed.square, "ct", False))
+    """With what the lung finder outlines in its square, unless it is refused."""
+    if framed.refusal:
+        return framed
+    return replace(framed, lungs=_lungs(framed.square, framed.modality, framed.cache))
 
 
 def is_negative(scan: Scan, square: Grey) -> bool:

@@ -7,14 +7,16 @@ from torch import Tensor, nn
 WIDTH = 384
 PATCH = 16  # DINOv2's own is 14, which divides none of the views' sizes
 _HEADS, _BLOCKS, _NORM_EPSILON = 6, 12, 1e-6
+_MOST_SKIPPED = 0.1  # of pictures in training, by the last block. The first skips none
 _LOCAL_BLOCKS = 7  # after more, a tuned network's tokens all speak of the whole picture
 
 
 class _Block(nn.Module):
     """Attention and then a perceptron, each added to the tokens at a learnt gain."""
 
-    def __init__(self) -> None:
+    def __init__(self, skipped: float) -> None:
         super().__init__()
+        self._skipped = skipped
         self.norm1, self.norm2 = (nn.LayerNorm(WIDTH, _NORM_EPSILON) for _ in range(2))
         self.attn = nn.ModuleDict(
             {"qkv": nn.Linear(WIDTH, 3 * WIDTH), "proj": nn.Linear(WIDTH, WIDTH)}
@@ -29,9 +31,16 @@ class _Block(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         by_head = self.attn["qkv"](self.norm1(tokens)).unflatten(2, (3, _HEADS, -1))
         attended = F.scaled_dot_product_attention(*by_head.permute(2, 0, 3, 1, 4))
-        tokens = tokens + self.ls1["gamma"] * self.attn["proj"](attended.transpose(1, 2).flatten(2))
+        tokens = self._add(tokens, self.ls1, self.attn["proj"](attended.transpose(1, 2).flatten(2)))
         hidden = F.gelu(self.mlp["fc1"](self.norm2(tokens)))
-        return tokens + self.ls2["gamma"] * self.mlp["fc2"](hidden)
+        return self._add(tokens, self.ls2, self.mlp["fc2"](hidden))
+
+    def _add(self, tokens: Tensor, gain: nn.ParameterDict, change: Tensor) -> Tensor:
+        """With stochastic depth: in training, some pictures go without the change."""
+        gamma = gain["gamma"]
+        if self.training:
+            gamma = F.dropout(tokens.new_ones(len(tokens), 1, 1), self._skipped) * gamma
+        return torch.addcmul(tokens, gamma, change)
 
 
 class VisionTransformer(nn.Module):
@@ -44,7 +53,9 @@ class VisionTransformer(nn.Module):
         self.pos_embed = nn.Parameter(torch.empty(1, 1 + self.grid**2, WIDTH))
         nn.init.uniform_(self.pos_embed, -0.035, 0.035)
         self.patch_embed = nn.ModuleDict({"proj": nn.Conv2d(3, WIDTH, PATCH, PATCH)})
-        self.blocks = nn.Sequential(*(_Block() for _ in range(_BLOCKS)))
+        self.blocks = nn.Sequential(
+            *(_Block(_MOST_SKIPPED * x / (_BLOCKS - 1)) for x in range(_BLOCKS))
+        )
         self.norm = nn.LayerNorm(WIDTH, _NORM_EPSILON)
 
     def first_half(self, pictures: Tensor, places: Tensor) -> Tensor:

@@ -18,10 +18,12 @@ from covidviz.training.ahead import Batch, built_ahead
 from covidviz.training.augment import augment
 from covidviz.training.disk_array import DiskArray
 from covidviz.training.draws import draw, draw_chances
+from covidviz.training.processing import processed
 from covidviz.training.recipe import Augmentation, Recipe
 from covidviz.training.splitting import Splitter
 from covidviz.training.targets import target_masks, target_values
 
+_PROCESSED_SHARE = 0.4  # of the draws, where there are processed copies
 _PROGRESS_CHECKS = 256  # validation scans, where they choose no epoch
 
 
@@ -29,17 +31,22 @@ class Views:
     """Samples as a network sees an upload, and their targets. On disk, so memory stays flat."""
 
     def __init__(
-        self, samples: Sequence[Sample], network: Network, teacher: str | None = None
+        self,
+        samples: Sequence[Sample],
+        network: Network,
+        teacher: str | None = None,
+        copies: int = 0,
     ) -> None:
         spec = network.spec
-        self.samples, self._device = samples, network.device
+        self.samples, self._device, self._copies = samples, network.device, copies
         teaching = find_checkpoint(teacher, spec.modality) if teacher else None
         self._planes, fingerprints, values = DiskArray(), [], []
         for sample in track(samples, "Preparing scans"):
             inspection = inspect_sample(sample, spec.modality)
-            view = inspection.view(spec.input)
-            masks = map(view.take, target_masks(network, sample, inspection))
-            self._planes.extend(np.stack([view.unmasked, view.weight, *masks])[None])
+            for one in (inspection, *(processed(inspection, copy) for copy in range(copies))):
+                view = one.view(spec.input)
+                masks = map(view.take, target_masks(network, sample, one))
+                self._planes.extend(np.stack([view.unmasked, view.weight, *masks])[None])
             values.append(target_values(network, sample, inspection, teaching))
             fingerprints.append(fingerprint(inspection.square))
         self.values = torch.tensor(values, dtype=torch.float32)
@@ -47,7 +54,11 @@ class Views:
 
     def take(self, numbers: Tensor, limits: Augmentation | None = None) -> tuple[Tensor, Tensor]:
         """Images and target masks, each (batch, planes, size, size) in 0..1."""
-        planes = self._planes.take(numbers, self._device).float() / 255
+        rows = numbers * (1 + self._copies)
+        if limits and self._copies:
+            is_processed = torch.rand(len(rows)) < _PROCESSED_SHARE
+            rows += is_processed * (1 + torch.randint_like(rows, self._copies))
+        planes = self._planes.take(rows, self._device).float() / 255
         if limits:
             planes = augment(planes, limits)
         return planes[:, :1] * planes[:, 1:2], planes[:, 2:]
@@ -78,8 +89,8 @@ class Batches:
         balance = recipe.balance and isinstance(network, Classifier)
         drawn = draw(draw_chances(samples, recipe, balance=balance), epochs * max(2, count))
         used, self._drawn = drawn.view(epochs, -1).unique(return_inverse=True)
-        teacher = recipe.teacher if training else None
-        self.views = Views([samples[number] for number in used.tolist()], network, teacher)
+        teacher, copies = (recipe.teacher, recipe.processed_copies) if training else (None, 0)
+        self.views = Views([samples[x] for x in used.tolist()], network, teacher, copies)
         self._cache = self._cache_frozen() if cache and network.caches_frozen else None
 
     def __len__(self) -> int:

@@ -73,6 +73,7 @@ class Recipe(Settings):
     start: Literal["shipped", "imagenet", "none"] = "none"
     frozen_blocks: int = Field(default=0, ge=0)
     augmentation: Augmentation = Augmentation()
+    processed_copies: int = Field(default=0, ge=0, le=8)  # of each film, as viewers filter it
     balance: bool = True  # draw the classes evenly
     source_power: float = Field(default=0.5, ge=0, le=1)  # 0 draws sources equally, 1 by size
     source_weights: dict[str, PositiveFloat] = Field(default_factory=dict)  # on top of that

@@ -1,38 +1,20 @@
-"""Teaching a Siamese model's class head to answer a processed film as it does the plain one.
-
-Augmentation acts on the view, when the lungs are already found. A viewer processes the whole film
-before that, and the classifiers take its coarser markings for opacity.
-"""
+"""Teaching a Siamese model's class head to answer a processed film as it does the plain one."""
 
 from collections.abc import Sequence
 
-import cv2
-import numpy as np
 import torch
 from torch import Tensor
 
 from covidviz.datasets.samples import Sample
-from covidviz.diagnosis.inspection import inspect, inspect_sample
+from covidviz.diagnosis.inspection import inspect_sample
 from covidviz.models.network import as_batch
 from covidviz.models.siamese import Siamese
 from covidviz.progress import track
-from covidviz.scans.scan import Grey, Scan
 from covidviz.training.draws import draw, draw_chances
+from covidviz.training.processing import processed
 from covidviz.training.recipe import Recipe
 
 _STEPS, _LEARNING_RATE = 200, 3e-4
-
-
-def processed(square: Grey, random: np.random.Generator) -> Grey:
-    """With CLAHE, or now and then an unsharp mask."""
-    if random.random() < 0.75:
-        tiles = int(random.integers(4, 11))
-        return np.asarray(cv2.createCLAHE(random.uniform(1, 4), (tiles, tiles)).apply(square))
-    amount, blurred = (
-        random.uniform(0.5, 1.5),
-        cv2.GaussianBlur(square, (0, 0), random.uniform(1, 4)),
-    )
-    return np.asarray(cv2.addWeighted(square, 1 + amount, blurred, -amount, 0))
 
 
 @torch.no_grad()
@@ -40,10 +22,10 @@ def embedded_pairs(network: Siamese, samples: Sequence[Sample], recipe: Recipe) 
     """(films, 2, width): the embeddings of some whole films, plain and processed."""
     films = [sample for sample in samples if not sample.lungs_only]
     numbers = draw(draw_chances(films, recipe), recipe.steady_draws).tolist()
-    random, pairs = np.random.default_rng(recipe.seed), []
+    pairs = []
     for number in track(numbers, "Processing films"):
         plain = inspect_sample(films[number], recipe.modality)
-        pair = plain, inspect(Scan("", processed(plain.square, random)), recipe.modality)
+        pair = plain, processed(plain, recipe.processed_copies)  # one that training has not seen
         images = as_batch([one.view(network.spec.input).image for one in pair])
         pairs.append(network.embed(images.to(network.device)))
     return torch.stack(pairs)

@@ -35,7 +35,7 @@ def test_the_resnet_stages_are_torchvisions():
 def test_the_transformer_is_timms_and_takes_weights_for_other_sizes():
     shape = {"img_size": 64, "patch_size": 16}
     theirs = timm.create_model("vit_small_patch14_dinov2", init_values=0.5, **shape).eval()
-    ours = VisionTransformer(64)
+    ours = VisionTransformer(64).eval()
     ours.load_state_dict(theirs.state_dict())
     pictures, every_place = as_colour(IMAGES), torch.arange(16).expand(2, -1)
     expected = theirs.forward_features(pictures)[:, 1:]

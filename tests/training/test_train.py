@@ -13,7 +13,7 @@ from covidviz.scans.pictures import as_png
 from covidviz.training.batches import Batches, Views
 from covidviz.training.calibration import calibrate
 from covidviz.training.draws import draw, draw_chances
-from covidviz.training.recipe import RECIPES, Recipe, load_recipe
+from covidviz.training.recipe import RECIPES, Augmentation, Recipe, load_recipe
 from covidviz.training.steadying import embedded_pairs, steady_class_head
 from covidviz.training.train import make_spec, train
 
@@ -194,6 +194,20 @@ def test_a_source_is_drawn_by_its_weight_within_its_class(samples):
     for sample, chance in zip(two, chances, strict=True):
         shares[sample.label, sample.source] += chance
     assert [shares["covid", "a"], shares["normal", "b"]] == pytest.approx([3 / 8, 1 / 8])
+
+
+def test_training_draws_processed_copies_of_the_same_film_and_validation_none(samples):
+    recipe = tiny(view="lungs")
+    network, numbers = build_network(make_spec(recipe, samples)), torch.tensor([0, 1] * 100)
+    plain = Views(samples[:2], network).take(numbers)[0]
+    views = Views(samples[:2], network, copies=2)
+    assert torch.equal(views.take(numbers)[0], plain)
+
+    torch.manual_seed(0)
+    drawn = views.take(numbers, Augmentation())[0]
+    assert len(drawn[::2].unique(dim=0)) == len(drawn[1::2].unique(dim=0)) == 3
+    assert len(drawn.unique(dim=0)) == 6
+    assert 0.3 < (drawn != plain).flatten(1).any(1).float().mean() < 0.5
 
 
 def test_steadying_brings_a_processed_films_answer_nearer_to_the_plain_ones(samples):
