@@ -1,6 +1,7 @@
 """Where things live on this computer."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -13,6 +14,7 @@ def home() -> Path:
     return Path(os.environ.get("COVIDVIZ_HOME") or user_data_path("covidviz"))
 
 
+@cache
 def app_folder() -> Path:
     """The folder of `app.py`, `pages/` and `checkpoints/`: in the wheel, or the checkout's root."""
     installed = PACKAGE / "application"

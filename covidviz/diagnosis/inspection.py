@@ -5,7 +5,7 @@ It frames the scan, turns a negative over, checks what kind of picture it is and
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from covidviz.models.checkpoints import Checkpoint, find_checkpoint
 from covidviz.models.families import LUNG_FINDER
 from covidviz.models.segmenter import Segmenter, find_lungs
 from covidviz.models.spec import InputSettings
-from covidviz.models.views import View, make_view
+from covidviz.models.views import Cutout, View, cut_out, whole_view
 from covidviz.progress import track
 from covidviz.scans.framing import Box, content_box, resize, to_square
 from covidviz.scans.scan import Grey, Mask, Modality, Scan
@@ -42,6 +42,7 @@ class Inspection:
     cropped: bool = False  # the film was found inside a screenshot
     in_hounsfield: bool = False  # the square is in the lung window
     cache: bool = False  # what models make of it may be kept on disk
+    _cutouts: dict[tuple[int, ...], Cutout] = field(default_factory=dict, init=False, repr=False)
 
     def picture(self, scan: Scan, longest_side: int = 448) -> Grey:
         """What the square shows, in the scan's own proportions, to paint maps on."""
@@ -56,7 +57,14 @@ class Inspection:
 
     def view(self, settings: InputSettings) -> View:
         """What a model with these settings is shown."""
-        return make_view(self.square, settings, self.lungs, widen=not self.masked)
+        if settings.view != "lungs" or not self.lungs.any():
+            return whole_view(self.square, settings)
+        # A film's models share one. A study's slices are too many to keep theirs.
+        kept = self._cutouts if self.modality == "cxr" else {}
+        key = settings.lung_margin, settings.behind_heart, settings.fixed_levels
+        if key not in kept:
+            kept[key] = cut_out(self.square, self.lungs, settings, widen=not self.masked)
+        return kept[key].view(settings.size)
 
     def through(self, checkpoint: Checkpoint, run: Callable[[View], Arrays]) -> Arrays:
         """What `run` makes of the view that a model takes."""

@@ -10,7 +10,7 @@ from covidviz.models.checkpoints import find_checkpoint
 from covidviz.models.families import INPUT_CHECK
 from covidviz.models.input_check import CHEST_KINDS, InputCheck
 from covidviz.models.network import as_batch
-from covidviz.models.views import make_view
+from covidviz.models.views import whole_view
 from covidviz.scans.scan import MODALITY_NAMES, Floats, Grey, Modality
 
 _PLAUSIBLE = 0.01  # a modality that the user or the header names is taken unless it is less likely
@@ -42,7 +42,7 @@ def judge(square: Grey, stated: Modality | None = None, *, cache: bool = False) 
     check = checkpoint.network(InputCheck)
 
     def describe() -> list[Floats]:
-        return [check(as_batch([make_view(square, check.spec.input).image])).numpy()]
+        return [check(as_batch([whole_view(square, check.spec.input).image])).numpy()]
 
     features = torch.from_numpy(computed(checkpoint, [square], describe, cache=cache)[0])
     likely = dict(zip(check.spec.labels, check.kind(features)[0].softmax(0).tolist(), strict=True))

@@ -61,9 +61,9 @@ class Checkpoint:
 
     @cached_property
     def card(self) -> Card:
-        """Read once."""
+        """Read once, and shared: don't change it."""
         try:
-            return Card.model_validate_json((self.folder / CARD).read_bytes())
+            return _parse_card((self.folder / CARD).read_bytes())
         except (OSError, ValidationError) as error:
             raise CovidvizError(
                 f"The card of {self.folder.name} is damaged, or from a newer covidviz."
@@ -110,6 +110,11 @@ class Checkpoint:
         """Replace the card, whole or not at all."""
         write_atomically(self.folder / CARD, _card_bytes(card))
         self.__dict__.pop("card", None)
+
+
+@lru_cache(maxsize=64)
+def _parse_card(content: bytes) -> Card:
+    return Card.model_validate_json(content)
 
 
 @lru_cache(maxsize=64)

@@ -10,7 +10,7 @@ from covidviz.models.network import Network, as_batch
 from covidviz.models.pretrained import Pretrained
 from covidviz.models.resnet import RESNET18, ResNetStages
 from covidviz.models.spec import Spec
-from covidviz.models.views import make_view
+from covidviz.models.views import whole_view
 from covidviz.scans.scan import Grey, Mask
 
 # Of the largest piece. A CT slice can cut a lung into small pieces; an X-ray shows it whole.
@@ -80,7 +80,7 @@ def soft_dice(marked: Tensor, drawn: Tensor) -> Tensor:
 @torch.inference_mode()
 def find_lungs(finder: Segmenter, square: Grey) -> Mask:
     """The lungs on a square, without specks."""
-    view = make_view(square, finder.spec.input)
+    view = whole_view(square, finder.spec.input)
     probabilities = finder(as_batch([view.image])).sigmoid()[0, 0].numpy()
     marked = (view.put_back(probabilities) > 0.5).astype(np.uint8)
     _, pieces, statistics, _ = cv2.connectedComponentsWithStats(marked)

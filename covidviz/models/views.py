@@ -40,18 +40,23 @@ class View:
         return np.asarray(cv2.warpAffine(fine, matrix, (SQUARE_SIZE, SQUARE_SIZE)))
 
 
-def make_view(
-    square: Grey, settings: InputSettings, lungs: Mask | None = None, *, widen: bool = True
-) -> View:
-    """The view that `settings` name. Without any lung, the lung view shows the whole square.
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """The lungs on the square, from which models of any size take their view."""
 
-    Don't `widen` the lungs of a scan that is already masked: there is nothing around them.
-    """
+    stretched: Grey
+    weight: Grey
+    box: Floats
+
+    def view(self, size: int) -> View:
+        """Cropped to the lungs' box."""
+        unmasked, weight = (_cut(x, self.box, size) for x in (self.stretched, self.weight))
+        return View(unmasked, weight, self.box)
+
+
+def whole_view(square: Grey, settings: InputSettings) -> View:
+    """All of the square. It also stands in for the lung view where there is no lung."""
     size = settings.size
-    if settings.view == "lungs" and lungs is not None and lungs.any():
-        if widen and settings.behind_heart:
-            lungs = _with_heart(lungs)
-        return _lung_view(square, lungs, settings, settings.lung_margin if widen else 0)
     image = resize(square, size, size)
     if settings.view != "whole":
         image = stretch(image, *np.percentile(image, [1, 99]))
@@ -72,11 +77,15 @@ def _with_heart(lungs: Mask) -> Mask:
     return np.asarray(smooth > 0.4) | lungs
 
 
-def _lung_view(square: Grey, lungs: Mask, settings: InputSettings, margin: int) -> View:
-    """Only the lungs, cropped to their box and stretched between their 1st and 99th percentiles.
+def cut_out(square: Grey, lungs: Mask, settings: InputSettings, *, widen: bool = True) -> Cutout:
+    """Only the lungs, stretched between their 1st and 99th percentiles.
 
-    What lies outside them (markers, shoulders, the frame) tells a model the hospital.
+    What lies outside them (markers, shoulders, the frame) tells a model the hospital. Don't
+    `widen` the lungs of a scan that is already masked: there is nothing around them.
     """
+    margin = settings.lung_margin if widen else 0
+    if widen and settings.behind_heart:
+        lungs = _with_heart(lungs)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin + 1,) * 2)
     widened = np.asarray(cv2.dilate(lungs.astype(np.uint8) * np.uint8(255), disc), np.uint8)
     (left, width), (top, height) = _extent(widened.sum(0)), _extent(widened.sum(1))
@@ -88,7 +97,7 @@ def _lung_view(square: Grey, lungs: Mask, settings: InputSettings, margin: int) 
         stretched = stretch(square, *np.percentile(square[widened > 0], [1, 99]))
     # The weight fades inside the outline, so that scans which came masked look no different.
     soft = np.asarray(cv2.GaussianBlur(cv2.erode(widened, np.ones((3, 3))), (0, 0), 0.8), np.uint8)
-    return View(_cut(stretched, box, settings.size), _cut(soft, box, settings.size), box)
+    return Cutout(stretched, soft, box)
 
 
 def _extent(profile: np.ndarray) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from covidviz.datasets.samples import Sample
 from covidviz.errors import CovidvizError
 from covidviz.models.input_check import AXES, CHEST_KINDS, InputCheck
 from covidviz.models.network import as_batch, mixed_precision
-from covidviz.models.views import make_view
+from covidviz.models.views import whole_view
 from covidviz.progress import track
 from covidviz.scans.framing import to_square
 from covidviz.scans.phantom import draw_phantom
@@ -77,7 +77,7 @@ def _encode(
 ) -> Features:
     views = defaultdict(list)
     for kind, square in pictures:
-        views[kind].append(make_view(square, network.spec.input).image)
+        views[kind].append(whole_view(square, network.spec.input).image)
     features = {}
     for kind, images in track(list(views.items()), "Describing pictures"):
         parts = []

@@ -9,7 +9,7 @@ from covidviz.models.families import CLASSIFIERS, build_network
 from covidviz.models.gin import PixelGINConv
 from covidviz.models.network import as_batch
 from covidviz.models.spec import InputSettings, Spec
-from covidviz.models.views import make_view
+from covidviz.models.views import cut_out
 from covidviz.scans.framing import resize, to_square
 
 LABELS = ("covid", "normal", "pneumonia")
@@ -87,7 +87,7 @@ def test_the_lung_view_ignores_what_lies_outside_the_lungs(film):
     stamped = square.copy()
     stamped[:30] = stamped[180:] = 255
     settings = InputSettings(view="lungs", size=128, behind_heart=True)
-    view = make_view(square, settings, lungs)
-    assert np.array_equal(view.image, make_view(stamped, settings, lungs).image)
+    view = cut_out(square, lungs, settings).view(128)
+    assert np.array_equal(view.image, cut_out(stamped, lungs, settings).view(128).image)
     back = view.put_back(view.take(lungs).astype(np.float32)) > 127
     assert (back != lungs).mean() < 0.005
